@@ -1,0 +1,51 @@
+# What ./agribot installs. With ROS sourced it takes only the pip section, less the lines marked
+# "without ROS", and adds torch.
+name: agribot
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - c-compiler=1.11
+  - cxx-compiler=1.11
+  - make
+  - gz-sim8=8.10
+  - gz-sim8-python=8.10
+  - gz-math7-python=7.5
+  - omcompiler=1.26
+  - pytorch-cpu=2.10
+  - pip:
+      - cma==4.6.0
+      - fmpy==0.3.32
+      - gymnasium==1.4.0
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - mcap==1.6.0
+      - numpy==2.4.6
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
+      - pybind11==3.0.4
+      - pyserial==3.5
+      - python-can==4.6.1
+      - pyyaml==6.0.5
+      - rosbags==0.11.9
+      - scipy==1.17.1
+      - stable-baselines3==2.9.2
+      - tensorboard==2.22.0
+      - tqdm==4.70.2
+      - can-j1939==2.0.12
+      - canopen==2.4.1
+      - clang-format==23.1.5
+      - hypothesis==6.177.3
+      - mypy==2.5.0
+      - pytest==9.2.0
+      - pythonfmu==0.7.0
+      - pythonfmu3==0.3.4
+      - ruff==0.17.8
+      - types-pyyaml==6.0.12.20261223
+      - colcon-common-extensions==0.3.0  # without ROS
+      - ros-jazzy-ament-cmake==2.5.4  # without ROS
+      - ros-jazzy-ament-cmake-include-directories==2.5.4  # without ROS
+      - ros-jazzy-ament-package==0.16.4  # without ROS
+      - xacro==2.2.0  # without ROS
