@@ -1,0 +1,34 @@
+"""Declares a config key once, with its default, unit, range and source."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+STANDARD = "the standard comparison"
+
+Scalar = bool | int | float | str
+Spread = float | tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Key:
+    """What the loader and the printed config know about one key."""
+
+    doc: str
+    unit: str = ""
+    limits: tuple[float, float] | None = None
+    source: str = ""
+    choices: tuple[str, ...] = ()
+    per_joint: bool = False
+
+
+def key(
+    default: Any, doc: str, unit: str = "", limits: Any = None, source: str = "", **more: Any
+) -> Any:
+    metadata = {"key": Key(doc, unit, limits, source, **more)}
+    if isinstance(default, dict):
+        return field(default_factory=dict, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+def assumed(default: Any, doc: str, unit: str, limits: Any, **more: Any) -> Any:
+    return key(default, doc, unit, limits, "assumed", **more)

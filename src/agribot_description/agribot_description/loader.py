@@ -1,0 +1,170 @@
+"""Merges config files over the defaults and checks the result."""
+
+import dataclasses
+import os
+import typing
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from agribot_description.errors import InputError, suggest
+from agribot_description.keys import Key
+from agribot_description.schema import FORMAT, SECTIONS, Config, updated
+from agribot_description.values import ValueReader
+from agribot_description.valve_parameters import VALVE_PARAMETERS
+from agribot_description.yaml_file import entries, place, read_yaml
+
+PathLike = str | os.PathLike[str]
+
+
+def load_config(files: PathLike | Iterable[PathLike] = (), fmu: PathLike | None = None) -> Config:
+    """The defaults, then each file in order, then an FMU for every joint.
+
+    Raises InputError, naming the file, the line and the fix.
+    """
+    config = Config()
+    for file in [files] if isinstance(files, str | os.PathLike) else files:
+        config = _FileReader(Path(file)).merge_into(config)
+    if fmu is not None:
+        config = with_fmu(config, fmu)
+    _check(config)
+    return config
+
+
+def with_fmu(config: Config, fmu: PathLike) -> Config:
+    change = {"actuator": {"fmu": Path(fmu).resolve()}}
+    overrides = {
+        joint: _merged(changes, change) if "fmu" in changes.get("actuator", {}) else changes
+        for joint, changes in config.overrides.items()
+    }
+    return dataclasses.replace(updated(config, change), overrides=overrides)
+
+
+def whole_ratio(longer: float, shorter: float) -> int | None:
+    """How many times one period holds another, or None if it is no whole number."""
+    count = round(longer / shorter)
+    return count if count >= 1 and abs(longer / shorter - count) < 1e-6 else None
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return {**base, **{name: _merged(base.get(name), value) for name, value in changes.items()}}
+
+
+class _FileReader:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.origins: dict[str, str] = {}
+        self.overrides: dict[str, dict[str, Any]] = {}
+
+    def merge_into(self, config: Config) -> Config:
+        root = read_yaml(self.path)
+        sections = entries(self.path, root, "a config") if root else {}
+        if "format" in sections:
+            self._check_format(sections.pop("format")[1])
+        changes = {}
+        for name, (key, node) in sections.items():
+            if name not in SECTIONS:
+                raise self._unknown(key, "", ("format", *SECTIONS))
+            changes[name] = self._group(node, type(getattr(config, name)), name)
+        return dataclasses.replace(
+            updated(config, changes),
+            overrides=_merged(config.overrides, self.overrides),
+            origins={**config.origins, **self.origins},
+        )
+
+    def _check_format(self, node: yaml.Node) -> None:
+        version = ValueReader(self.path, "format", Key("")).read(node, int)
+        if version != FORMAT:
+            raise InputError(
+                f"{place(self.path, node)}: format is {version}, and this release reads format "
+                f"{FORMAT}. Update Agribot."
+            )
+
+    def _group(self, node: yaml.Node, group: type, prefix: str) -> dict[str, Any]:
+        fields = {field.name: field for field in dataclasses.fields(group)}
+        kinds = typing.get_type_hints(group)
+        values = {}
+        for name, (key, value) in entries(self.path, node, prefix).items():
+            dotted = f"{prefix}.{name}"
+            self.origins[dotted] = place(self.path, key)
+            if name == "joints" and prefix in SECTIONS:
+                self._joints(value, group, prefix)
+            elif name not in fields:
+                raise self._unknown(key, prefix, fields)
+            elif dataclasses.is_dataclass(kinds[name]):
+                values[name] = self._group(value, kinds[name], dotted)
+            else:
+                values[name] = self._value(value, fields[name].metadata["key"], kinds[name], dotted)
+        return values
+
+    def _value(self, node: yaml.Node, key: Key, kind: Any, name: str) -> Any:
+        if ".joints." in name and not key.per_joint:
+            raise InputError(
+                f"{self.origins[name]}: {name} cannot differ between joints. Set it directly "
+                f"under {name.partition('.')[0]}."
+            )
+        value = ValueReader(self.path, name, key).read(node, kind)
+        if isinstance(value, dict):
+            for entry, (entry_key, _) in entries(self.path, node, name).items():
+                self.origins[f"{name}.{entry}"] = place(self.path, entry_key)
+        return value
+
+    def _joints(self, node: yaml.Node, group: type, section: str) -> None:
+        for joint, (key, value) in entries(self.path, node, f"{section}.joints").items():
+            prefix = f"{section}.joints.{joint}"
+            self.origins[prefix] = place(self.path, key)
+            self.overrides.setdefault(joint, {})[section] = self._group(value, group, prefix)
+
+    def _unknown(self, key: yaml.Node, prefix: str, known: Iterable[str]) -> InputError:
+        homes = [home for home in _homes(key.value) if home != prefix]
+        fix = suggest(key.value, known, "keys")
+        if homes:
+            fix = f"It belongs under {homes[0]}."
+        elif key.value in SECTIONS:
+            fix = "A section starts at the left margin."
+        where = f"in {prefix}" if prefix else "at the top level"
+        return InputError(f'{place(self.path, key)}: there is no key "{key.value}" {where}. {fix}')
+
+
+def _homes(name: str) -> list[str]:
+    """The groups that have a key of this name, for one that is indented wrongly."""
+    defaults = Config()
+    homes = [section for section in SECTIONS if name in vars(getattr(defaults, section))]
+    if any(parameter.name == name for parameter in VALVE_PARAMETERS):
+        homes.append("actuator.parameters")
+    return homes
+
+
+def _check(config: Config) -> None:
+    def fail(problem: str, *keys: str) -> typing.NoReturn:
+        blamed = next((key for key in keys if key in config.origins), keys[0])
+        raise InputError(f"{config.where(blamed)}: {problem}")
+
+    joints = config.robot.steering_joints
+    if not joints:
+        fail("list at least one joint.", "robot.steering_joints")
+    if not config.randomisation.terrains:
+        fail("list at least one terrain.", "randomisation.terrains")
+    for joint, sections in config.overrides.items():
+        if joint not in joints:
+            hint = suggest(joint, joints, "steering joints")
+            fail(f"this is not a steering joint. {hint}", f"{next(iter(sections))}.joints.{joint}")
+    rate, training = config.hardware.update_rate, config.training
+    if not whole_ratio(1 / rate, config.actuator.step):
+        fail(
+            f"a cycle at {rate} Hz is no whole number of {config.actuator.step:g} s steps. Change "
+            "hardware.update_rate or actuator.step.",
+            *("actuator.step", "hardware.update_rate"),
+        )
+    if not whole_ratio(rate, training.control_rate):
+        fail(
+            f"the manager's {rate} Hz is no multiple of the control rate of "
+            f"{training.control_rate:g} Hz. Change hardware.update_rate or training.control_rate.",
+            *("training.control_rate", "hardware.update_rate"),
+        )
+    if training.min_step > training.max_step:
+        fail("min_step must not exceed max_step.", "training.min_step", "training.max_step")

@@ -1,0 +1,150 @@
+"""Expands the robot's URDF and works out the load on each steering joint from it."""
+
+import math
+import xml.etree.ElementTree as ET
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agribot_description.errors import InputError, suggest
+from agribot_description.schema import Config
+from agribot_description.sections.robot import TERRAIN_FRICTION
+
+SHARE = Path(__file__).parent / "share"
+GRAVITY = 9.81
+MAX_URDF_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class SteeringJoint:
+    """One joint as the rig sees it."""
+
+    name: str
+    lower: float
+    upper: float
+    inertia: float  # kg.m2 of all that turns, about the joint's axis
+    scrub_per_friction: float  # N.m
+
+    def scrub_torque(self, terrain: str) -> float:
+        return self.scrub_per_friction * TERRAIN_FRICTION[terrain]
+
+
+def robot_urdf(config: Config) -> ET.Element:
+    """The plain URDF of the built-in robot, or of the user's own."""
+    import xacro
+
+    path = config.robot.urdf or SHARE / "urdf" / "agribot.urdf.xacro"
+    sizes = {
+        name: repr(value) for name, value in vars(config.robot).items() if isinstance(value, float)
+    }
+    try:
+        if path.stat().st_size > MAX_URDF_BYTES:
+            raise ValueError("it is over the limit of 16 MiB")
+        document = xacro.process_file(str(path), mappings={} if config.robot.urdf else sizes)
+    except Exception as error:  # xacro evaluates the file's expressions, which can raise anything
+        raise InputError(f"{config.where('robot.urdf')}: cannot read {path}: {error}") from None
+    robot = ET.fromstring(document.toxml())
+    if robot.tag != "robot":
+        raise InputError(
+            f"{config.where('robot.urdf')}: {path} is not a URDF: its root is not <robot>."
+        )
+    return robot
+
+
+def steering_joints(config: Config) -> tuple[SteeringJoint, ...]:
+    robot = robot_urdf(config)
+    try:
+        return tuple(_steering_joint(config, robot, name) for name in config.robot.steering_joints)
+    except InputError:
+        raise
+    except (ValueError, KeyError, RecursionError) as error:
+        raise InputError(
+            f"{config.robot.urdf} has a bad number or a broken link tree ({error!r}). "
+            "Run check_urdf on it."
+        ) from None
+
+
+def _steering_joint(config: Config, robot: ET.Element, name: str) -> SteeringJoint:
+    source = config.robot.urdf or "the built-in robot"
+    joints = {joint.get("name", ""): joint for joint in robot.findall("joint")}
+    if name not in joints:
+        raise InputError(
+            f'{config.where("robot.steering_joints")}: {source} has no joint "{name}". '
+            + suggest(name, joints, "joints")
+        )
+    joint = joints[name]
+    lower, upper = (_numbers(joint, "limit", end, "0")[0] for end in ("lower", "upper"))
+    if joint.get("type") != "revolute" or not lower < upper:
+        raise InputError(f"{source}: {name} must be a revolute joint with lower and upper limits.")
+    axis = _numbers(joint, "axis", "xyz", "1 0 0")
+    axis /= np.linalg.norm(axis) or 1.0
+    inertia = sum(
+        _inertia_about(axis, inertial, pose) for inertial, pose in _bodies(robot, joint, np.eye(4))
+    )
+    if not inertia > 0:
+        raise InputError(f"{source}: the links that {name} turns have no inertia. Add <inertial>.")
+    own = config.for_joint(name).robot
+    load = own.wheel_load
+    if load is None:
+        mass = sum(
+            _numbers(body, "mass", "value", "0")[0] for body in robot.findall("link/inertial")
+        )
+        # A robot that steers two wheels still stands on four.
+        load = mass * GRAVITY / max(4, len(own.steering_joints))
+    # Eaton's steering catalogue: T = W mu sqrt(B^2 / 8 + E^2)
+    lever = math.sqrt(own.tyre_width**2 / 8 + own.kingpin_offset**2)
+    return SteeringJoint(name, float(lower), float(upper), inertia, float(load * lever))
+
+
+def _numbers(parent: ET.Element, tag: str, attribute: str, default: str) -> NDArray[np.float64]:
+    element = parent.find(tag)
+    text = default if element is None else element.get(attribute, default)
+    return np.array([float(word) for word in text.split() or default.split()])
+
+
+def _origin(element: ET.Element) -> NDArray[np.float64]:
+    from scipy.spatial.transform import Rotation
+
+    pose = np.eye(4)
+    pose[:3, :3] = Rotation.from_euler(
+        "xyz", _numbers(element, "origin", "rpy", "0 0 0")
+    ).as_matrix()
+    pose[:3, 3] = _numbers(element, "origin", "xyz", "0 0 0")
+    return pose
+
+
+def _link_of(joint: ET.Element, end: str) -> str | None:
+    return next((element.get("link") for element in joint.findall(end)), None)
+
+
+def _bodies(
+    robot: ET.Element, joint: ET.Element, pose: NDArray[np.float64]
+) -> Iterator[tuple[ET.Element, NDArray[np.float64]]]:
+    """Every <inertial> below a joint, with its pose when all joints are at zero."""
+    child = _link_of(joint, "child")
+    for inertial in {link.get("name"): link for link in robot.findall("link")}[child].findall(
+        "inertial"
+    ):
+        yield inertial, pose @ _origin(inertial)
+    for below in robot.findall("joint"):
+        if _link_of(below, "parent") == child:
+            yield from _bodies(robot, below, pose @ _origin(below))
+
+
+def _inertia_about(
+    axis: NDArray[np.float64], inertial: ET.Element, pose: NDArray[np.float64]
+) -> float:
+    tensor = np.array(
+        [
+            [_numbers(inertial, "inertia", "i" + "".join(sorted(a + b)), "0")[0] for b in "xyz"]
+            for a in "xyz"
+        ]
+    )
+    local_axis = pose[:3, :3].T @ axis
+    distance = np.linalg.norm(np.cross(axis, pose[:3, 3]))
+    return float(
+        local_axis @ tensor @ local_axis + _numbers(inertial, "mass", "value", "0")[0] * distance**2
+    )

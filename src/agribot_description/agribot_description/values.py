@@ -1,0 +1,125 @@
+"""Turns one YAML value into the type that its key declares."""
+
+import math
+import re
+import typing
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from agribot_description.errors import InputError, suggest
+from agribot_description.keys import Key, Scalar, Spread
+from agribot_description.yaml_file import entries, is_null, place
+
+_NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class ValueReader:
+    """Reads the value of one key of one file."""
+
+    def __init__(self, path: Path, name: str, key: Key) -> None:
+        self.path, self.name, self.key = path, name, key
+
+    def read(self, node: yaml.Node, kind: Any) -> Any:
+        options = typing.get_args(kind)
+        if type(None) in options:
+            return None if is_null(node) else self.read(node, options[0])
+        if typing.get_origin(kind) is Mapping:
+            read = ValueReader._spread if options[1] == Spread else ValueReader._scalar
+            return {
+                name: read(ValueReader(self.path, f"{self.name}.{name}", self.key), value)
+                for name, (_, value) in entries(self.path, node, self.name).items()
+            }
+        readers: dict[Any, Callable[[yaml.Node], Any]] = {
+            float: self._number,
+            int: self._integer,
+            bool: self._boolean,
+            str: self._choice,
+            Path: self._path,
+            tuple[str, ...]: self._names,
+        }
+        return readers[kind](node)
+
+    def _error(self, node: yaml.Node, problem: str) -> InputError:
+        return InputError(f"{place(self.path, node)}: {self.name} {problem}")
+
+    def _text(self, node: yaml.Node) -> str:
+        if not isinstance(node, yaml.ScalarNode):
+            raise self._error(node, "takes one value, not a list or a mapping.")
+        if is_null(node) or not node.value.strip():
+            raise self._error(node, "has no value. Give one, or remove the line.")
+        return str(node.value).strip()
+
+    def _number(self, node: yaml.Node) -> float:
+        text = self._text(node).replace("−", "-")
+        unit = f" {self.key.unit}" if self.key.unit not in ("", "1") else ""
+        if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
+            fix = "Write a plain number" + (f", in{unit}, without the unit." if unit else ".")
+            if re.fullmatch(r"[+-]?[\d.]*,[\d.,]+", text):
+                fix = "Write a decimal point, and no thousands separator."
+            raise self._error(node, f'is "{text}", which is not a number. {fix}')
+        value = float(text)
+        low, high = self.key.limits or (-math.inf, math.inf)
+        if not low <= value <= high:
+            hint = " Angles are in radians." if self.key.unit == "rad" else ""
+            raise self._error(node, f"is {text}. It must be from {low:g} to {high:g}{unit}.{hint}")
+        return value
+
+    def _integer(self, node: yaml.Node) -> int:
+        value = self._number(node)
+        if not value.is_integer():
+            raise self._error(node, f"is {value:g}. It must be a whole number.")
+        return int(value)
+
+    def _boolean(self, node: yaml.Node) -> bool:
+        text = self._text(node)
+        if text.lower() not in _BOOLEANS:
+            raise self._error(node, f'is "{text}". It must be true or false.')
+        return _BOOLEANS[text.lower()]
+
+    def _choice(self, node: yaml.Node) -> str:
+        text = self._text(node)
+        if not self.key.choices:
+            return text
+        if text.lower() not in self.key.choices:
+            raise self._error(
+                node, f'cannot be "{text}". {suggest(text, self.key.choices, "choices")}'
+            )
+        return text.lower()
+
+    def _path(self, node: yaml.Node) -> Path:
+        text = self._text(node)
+        try:
+            return (self.path.parent / Path(text).expanduser()).resolve()
+        except (ValueError, RuntimeError, OSError) as error:
+            raise self._error(node, f"is not a usable path: {error}") from None
+
+    def _names(self, node: yaml.Node) -> tuple[str, ...]:
+        items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+        names = tuple(self._choice(item) for item in items)
+        if len(set(names)) < len(names):
+            raise self._error(node, "lists a name twice. Keep one of them.")
+        return names
+
+    def _scalar(self, node: yaml.Node) -> Scalar:
+        """An FMU parameter. Only the FMU knows its type, so text stays text until then."""
+        text = self._text(node)
+        if getattr(node, "style", None):
+            return text
+        if _NUMBER.fullmatch(text):
+            return self._number(node)
+        return _BOOLEANS.get(text.lower(), text)
+
+    def _spread(self, node: yaml.Node) -> Spread:
+        if not isinstance(node, yaml.SequenceNode):
+            share = self._number(node)
+            if not 0 <= share <= 1:
+                raise self._error(node, f"is {share:g}. A share is from 0 to 1: 0.15 is ±15 %.")
+            return share
+        ends = [self._number(item) for item in node.value]
+        if len(ends) != 2 or ends[0] > ends[1]:
+            raise self._error(node, "must be [low, high], with low first.")
+        return ends[0], ends[1]

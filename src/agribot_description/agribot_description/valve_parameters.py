@@ -1,0 +1,52 @@
+"""The parameters of the built-in valve and cylinder. The FMU is generated from this table."""
+
+from typing import NamedTuple
+
+
+class ValveParameter(NamedTuple):
+    name: str
+    default: float
+    unit: str
+    low: float
+    high: float
+    doc: str
+    source: str = "assumed"
+
+
+_SHEETS = "HydraForce SP08-47D data sheet; Agribot's own valve model is unknown"
+_HOPSAN = "Hopsan's library default"
+
+# fmt: off
+VALVE_PARAMETERS = tuple(ValveParameter(*row) for row in (  # type: ignore[arg-type]
+    ("delay", 0.1, "s", 0.0, 2.0, "Time from a command to the first force on the spool"),
+    ("spool_lag", 0.06, "s", 0.002, 2.0, "Time constant of the spool"),
+    ("hysteresis", 0.05, "1", 0.0, 0.4, "Width of the hysteresis loop, in duty",
+     f"under 7 % in the {_SHEETS}"),
+    ("dead_band", 0.38, "1", 0.0, 0.9, "Spool position at which flow starts",
+     f"0.4 A of 1.05 A, {_SHEETS}"),
+    ("saturation", 0.95, "1", 0.05, 1.0, "Spool position at which flow is full",
+     f"1.0 A of 1.05 A, {_SHEETS}"),
+    ("flow_25", 0.18, "1", 0.0, 1.0, "Flow table: share of full flow at 25 % of the metering range"),
+    ("flow_50", 0.48, "1", 0.0, 1.0, "Flow table: share of full flow at 50 % of the metering range"),
+    ("flow_75", 0.79, "1", 0.0, 1.0, "Flow table: share of full flow at 75 % of the metering range"),
+    ("rated_flow", 1.9e-4, "m3/s", 1e-6, 1e-2, "Flow of the open valve at the rated pressure drop",
+     f"11.4 L/min, {_SHEETS}"),
+    ("rated_pressure_drop", 5e6, "Pa", 1e5, 5e7, "Pressure drop over one metering edge at rated flow",
+     "assumed, for a full speed near 50 deg/s"),
+    ("retract_flow_ratio", 1.0, "1", 0.1, 10.0, "Valve opening at negative duty over that at positive"),
+    ("supply_pressure", 1e7, "Pa", 1e6, 5e7, "Pump pressure above the tank's"),
+    ("relief_pressure", 1.4e7, "Pa", 1e6, 6e7, "Pressure at which a work port's relief valve opens"),
+    ("relief_conductance", 2e-10, "m3/(s.Pa)", 1e-12, 1e-7,
+     "Flow of an open relief or anti-cavitation valve for each pascal over its setting"),
+    ("bore_diameter", 0.063, "m", 0.01, 0.3, "Piston diameter"),
+    ("rod_diameter", 0.036, "m", 0.0, 0.25, "Rod diameter"),
+    ("stroke", 0.33, "m", 0.01, 3.0, "Piston travel; a zero angle is mid-stroke",
+     "assumed; 266 deg of steering needs 4.64 pinion radii"),
+    ("dead_volume", 2.5e-4, "m3", 1e-6, 1e-2, "Oil in the hose and port of each chamber"),
+    ("bulk_modulus", 1e9, "Pa", 5e7, 2.5e9, "Stiffness of the oil", _HOPSAN),
+    ("leakage", 2e-14, "m3/(s.Pa)", 0.0, 1e-10, "Flow past the piston for each pascal across it"),
+    ("seal_friction", 400.0, "N", 0.0, 1e4, "Coulomb friction of the seals"),
+    ("viscous_friction", 1000.0, "N.s/m", 0.0, 1e6, "Viscous friction of the piston", _HOPSAN),
+    ("pinion_radius", 0.07, "m", 0.005, 1.0, "Pitch radius of the pinion that the rack turns"),
+))
+# fmt: on

@@ -1,0 +1,92 @@
+"""Reads a hand-typed YAML file into nodes that remember their line."""
+
+import codecs
+from pathlib import Path
+
+import yaml
+
+from agribot_description.errors import InputError
+
+MAX_BYTES = 1 << 20
+_MERGE_TAG = "tag:yaml.org,2002:merge"
+
+
+def decode(data: bytes) -> str:
+    """Text as editors save it: UTF-8 or UTF-16, with or without a mark, or else Windows-1252."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def read_yaml(path: Path) -> yaml.Node | None:
+    """The root node, or None for an empty file.
+
+    Scalars stay text. The schema gives them their type, so 1e9 is a number, 010 is ten and a
+    joint may be named "no", none of which YAML 1.1 would allow.
+    """
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give the path of a YAML config.") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of 1 MiB for a config. Is it the right file?")
+    # Spaces pasted from a web page look like indentation, but YAML takes them for text.
+    text = decode(data).replace("\u00a0", " ").rstrip("\x1a")
+    text = "\n".join(line.rstrip() for line in text.splitlines())
+    try:
+        documents = list(yaml.compose_all(text, yaml.SafeLoader))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line if error.problem_mark else 0
+        tabs = "\\t" in str(error.problem)
+        fix = "Use spaces, not tabs." if tabs else "Check the indentation, colons and quotes."
+        raise InputError(f"{path}:{line + 1}: not valid YAML: {error.problem}. {fix}") from None
+    except (yaml.YAMLError, RecursionError):
+        raise InputError(f"{path} is not YAML text. Give the path of a YAML config.") from None
+    documents = [document for document in documents if not is_null(document)]
+    if len(documents) > 1:
+        raise InputError(
+            f"{place(path, documents[1])}: a second YAML document starts here. Remove the "
+            '"---", or split the file and give --config twice.'
+        )
+    return documents[0] if documents else None
+
+
+def place(path: Path, node: yaml.Node) -> str:
+    return f"{path}:{node.start_mark.line + 1}"
+
+
+def is_null(node: yaml.Node) -> bool:
+    return node.tag == "tag:yaml.org,2002:null"
+
+
+def entries(
+    path: Path, node: yaml.Node, name: str, depth: int = 0
+) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+    """The key and value nodes of a mapping by name. A repeated key is an error, not a winner."""
+    if is_null(node):
+        return {}
+    if not isinstance(node, yaml.MappingNode) or depth > 3:
+        raise InputError(
+            f'{place(path, node)}: {name} must hold indented "key: value" lines, with a space '
+            "after each colon."
+        )
+    inherited: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+    own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+    for key, value in node.value:
+        if key.tag == _MERGE_TAG:
+            for parent in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                inherited = {**entries(path, parent, name, depth + 1), **inherited}
+        elif not isinstance(key, yaml.ScalarNode):
+            raise InputError(f"{place(path, key)}: a key in {name} must be a plain name.")
+        elif key.value in own:
+            raise InputError(
+                f'{place(path, key)}: "{key.value}" is already set on line '
+                f"{own[key.value][0].start_mark.line + 1}. Keep one of them."
+            )
+        else:
+            own[key.value] = (key, value)
+    return {**inherited, **own}

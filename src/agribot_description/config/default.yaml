@@ -1,0 +1,176 @@
+# Units are SI and radians. Nothing here was measured on a real robot.
+format: 1
+
+# The machine, and the load that it puts on each steering joint.
+robot:
+  # Your own URDF or xacro, in place of the sizes and masses below.
+  urdf: null
+  # The joints that a valve steers.
+  steering_joints: ["front_left_steering_joint", "front_right_steering_joint", "rear_left_steering_joint", "rear_right_steering_joint"]
+  # Distance between left and right wheels [m, 2.25 to 2.4]. Source: Arias and Porto 2022.
+  track: 2.4
+  # Distance between the axles [m, 2 to 5]. Source: the simulation in gbrlb/robo-gym-robot-servers.
+  wheelbase: 3.0
+  # Height of the chassis over the ground [m, 1.7 to 3]. Source: Arias and Porto 2022.
+  clearance: 1.8
+  # End stops, either way [rad, 0.1 to 3.1]. Source: the simulation in gbrlb/robo-gym-robot-servers.
+  steering_limit: 2.321288
+  # Tyre radius [m, 0.2 to 0.6]. Source: assumed.
+  wheel_radius: 0.5
+  # Frame [kg, 100 to 10000]. Source: assumed.
+  main_chassis_mass: 1100.0
+  # Engine, pump and tank [kg, 10 to 10000]. Source: assumed.
+  upper_chassis_mass: 900.0
+  # Each corner's post and cylinder barrel [kg, 5 to 500]. Source: assumed.
+  support_mass: 80.0
+  # Each rod with its rack [kg, 0.5 to 100]. Source: assumed.
+  cylinder_rod_mass: 6.0
+  # Each pinion and turning head [kg, 5 to 500]. Source: assumed.
+  steering_module_mass: 34.0
+  # Each fork [kg, 5 to 500]. Source: assumed.
+  suspension_mass: 40.0
+  # Each tyre, rim and hub motor [kg, 20 to 500]. Source: assumed.
+  wheel_mass: 90.0
+  # Width of the tyre's print [m, 0.01 to 1]. Source: assumed.
+  tyre_width: 0.3
+  # Steering axis to the print's centre, for scrub torque [m, 0 to 1]. Source: assumed.
+  kingpin_offset: 0.0
+  # How far a tyre winds up before it slides [rad, 0.002 to 0.3]. Source: assumed.
+  tyre_twist: 0.035
+  # A wound-up tyre's damping over its stiffness [s, 0 to 0.2]. Source: assumed.
+  tyre_relaxation: 0.02
+  # Viscous friction of bearing and gear [N.m.s/rad, 0 to 10000]. Source: assumed.
+  steering_damping: 50.0
+  # Load on a wheel; null shares the URDF's weight [N, 0 to 1e+06].
+  wheel_load: null
+  # The ground where it is not randomised [concrete | loose_dirt | gravel | wet_grass]. Source:
+  # friction values from Noon 1994.
+  terrain: "loose_dirt"
+
+# The FMU that stands for a valve and its cylinder.
+actuator:
+  # Your own FMU; null is the built-in one.
+  fmu: null
+  # Step of the FMU and of the physics [s, 1e-05 to 0.01]. Source: assumed.
+  step: 0.001
+  # The FMU's names for its signals. The defaults are gazebo-fmi's.
+  variables:
+    # Input: duty cycle.
+    input: "actuatorInput"
+    # Optional input: joint angle.
+    position: "jointPosition"
+    # Optional input: joint velocity.
+    velocity: "jointVelocity"
+    # Optional input: its rate.
+    acceleration: "jointAcceleration"
+    # Output: torque on the joint.
+    torque: "jointTorque"
+  # FMU variables to record; null is pressureA, pressureB and spoolPosition, if there.
+  record: null
+  # Values for the FMU's parameters; the others keep the FMU's own.
+  parameters:
+    # Time from a command to the first force on the spool [s, 0 to 2]. Source: assumed.
+    delay: 0.1
+    # Time constant of the spool [s, 0.002 to 2]. Source: assumed.
+    spool_lag: 0.06
+    # Width of the hysteresis loop, in duty [0 to 0.4]. Source: under 7 % in the HydraForce SP08-47D
+    # data sheet; Agribot's own valve model is unknown.
+    hysteresis: 0.05
+    # Spool position at which flow starts [0 to 0.9]. Source: 0.4 A of 1.05 A, HydraForce SP08-47D
+    # data sheet; Agribot's own valve model is unknown.
+    dead_band: 0.38
+    # Spool position at which flow is full [0.05 to 1]. Source: 1.0 A of 1.05 A, HydraForce SP08-47D
+    # data sheet; Agribot's own valve model is unknown.
+    saturation: 0.95
+    # Flow table: share of full flow at 25 % of the metering range [0 to 1]. Source: assumed.
+    flow_25: 0.18
+    # Flow table: share of full flow at 50 % of the metering range [0 to 1]. Source: assumed.
+    flow_50: 0.48
+    # Flow table: share of full flow at 75 % of the metering range [0 to 1]. Source: assumed.
+    flow_75: 0.79
+    # Flow of the open valve at the rated pressure drop [m3/s, 1e-06 to 0.01]. Source: 11.4 L/min,
+    # HydraForce SP08-47D data sheet; Agribot's own valve model is unknown.
+    rated_flow: 0.00019
+    # Pressure drop over one metering edge at rated flow [Pa, 100000 to 5e+07]. Source: assumed, for
+    # a full speed near 50 deg/s.
+    rated_pressure_drop: 5000000.0
+    # Valve opening at negative duty over that at positive [0.1 to 10]. Source: assumed.
+    retract_flow_ratio: 1.0
+    # Pump pressure above the tank's [Pa, 1e+06 to 5e+07]. Source: assumed.
+    supply_pressure: 10000000.0
+    # Pressure at which a work port's relief valve opens [Pa, 1e+06 to 6e+07]. Source: assumed.
+    relief_pressure: 14000000.0
+    # Flow of an open relief or anti-cavitation valve for each pascal over its setting [m3/(s.Pa),
+    # 1e-12 to 1e-07]. Source: assumed.
+    relief_conductance: 2.0e-10
+    # Piston diameter [m, 0.01 to 0.3]. Source: assumed.
+    bore_diameter: 0.063
+    # Rod diameter [m, 0 to 0.25]. Source: assumed.
+    rod_diameter: 0.036
+    # Piston travel; a zero angle is mid-stroke [m, 0.01 to 3]. Source: assumed; 266 deg of steering
+    # needs 4.64 pinion radii.
+    stroke: 0.33
+    # Oil in the hose and port of each chamber [m3, 1e-06 to 0.01]. Source: assumed.
+    dead_volume: 0.00025
+    # Stiffness of the oil [Pa, 5e+07 to 2.5e+09]. Source: Hopsan's library default.
+    bulk_modulus: 1000000000.0
+    # Flow past the piston for each pascal across it [m3/(s.Pa), 0 to 1e-10]. Source: assumed.
+    leakage: 2.0e-14
+    # Coulomb friction of the seals [N, 0 to 10000]. Source: assumed.
+    seal_friction: 400.0
+    # Viscous friction of the piston [N.s/m, 0 to 1e+06]. Source: Hopsan's library default.
+    viscous_friction: 1000.0
+    # Pitch radius of the pinion that the rack turns [m, 0.005 to 1]. Source: assumed.
+    pinion_radius: 0.07
+
+# The angle sensor, and the velocity that is estimated from it.
+sensor:
+  # Standard deviation of a reading [rad, 0 to 0.1]. Source: assumed; 0.05 deg in the standard
+  # comparison.
+  noise: 0.000872665
+  # Resolution over the joint's range; 0 is exact [bit, 0 to 32]. Source: assumed.
+  bits: 12
+  # Low-pass filter of the velocity estimate [s, 0 to 1]. Source: assumed.
+  velocity_time_constant: 0.03
+
+# The driver, whose limits the simulated plants share.
+hardware:
+  # Rate of the controller manager and the sensor [Hz, 1 to 2000]. Source: assumed.
+  update_rate: 100
+  # Largest duty that reaches the valve [0.01 to 1]. Source: assumed.
+  max_duty: 1.0
+
+# How the plant differs from one scenario to the next. Every draw is uniform.
+randomisation:
+  # false gives the nominal plant on robot.terrain.
+  enabled: true
+  # Grounds to draw from [concrete | loose_dirt | gravel | wet_grass].
+  terrains: ["concrete", "loose_dirt", "gravel", "wet_grass"]
+  # For each FMU parameter, a share of its value either way (0 holds it) or [low, high]. Source: the
+  # standard comparison.
+  parameters:
+    dead_band: 0.15
+    delay: 0.4
+    spool_lag: 0.3
+    hysteresis: 0.5
+    rated_flow: 0.2
+
+# The task, for tuning, training and evaluation alike, and the learner.
+training:
+  # Rate of a new controller [Hz, 1 to 2000]. Source: the standard comparison.
+  control_rate: 20.0
+  # Length of a scenario [s, 0.5 to 120]. Source: the standard comparison.
+  episode_duration: 4.0
+  # Smallest change of reference [rad, 0.0001 to 3]. Source: the standard comparison.
+  min_step: 0.017453293
+  # Largest change of reference; less on a joint with a narrow range [rad, 0.0001 to 6]. Source: the
+  # standard comparison.
+  max_step: 1.570796327
+  # Cost of valve travel beside iae [rad.s, 0 to 1]. Source: the standard comparison.
+  travel_weight: 0.00025
+  # How far back a policy sees; keep it over the delay [s, 0 to 3]. Source: assumed.
+  history: 0.4
+  # The learner [ppo | sac | td3 | ddpg].
+  algorithm: "ppo"
+  # Control steps to train for; null is the learner's own [1 to 1e+10].
+  steps: null
