@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.24)
+project(agribot_fmi_system LANGUAGES C CXX)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+# pybind11 from pip has no CMake package on the search path.
+find_package(pybind11 CONFIG REQUIRED HINTS ${Python3_SITELIB}/pybind11)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+ament_python_install_package(${PROJECT_NAME})
+find_package(agribot_hardware REQUIRED)
+
+# Shared, so that Python and the plugins in one process meet in one registry of joints.
+set(AGRIBOT_FMI_LINKAGE SHARED)
+include(core.cmake)
+if(NOT TARGET agribot_fmi_core)
+  ament_package()
+  return()
+endif()
+install(TARGETS agribot_fmi_core LIBRARY DESTINATION lib)
+
+# ROS wraps Gazebo in vendor packages, which put it on the search path.
+find_package(gz_sim_vendor QUIET)
+find_package(gz-sim8 QUIET)
+if(gz-sim8_FOUND)
+  add_library(agribot_fmu_actuators SHARED src/gazebo/fmu_actuators.cpp)
+  target_link_libraries(agribot_fmu_actuators PRIVATE agribot_fmi_core gz-sim8::gz-sim8)
+  install(TARGETS agribot_fmu_actuators LIBRARY DESTINATION lib)
+  ament_environment_hooks(hooks/gazebo_plugins.dsv)
+else()
+  message(WARNING "Gazebo Harmonic was not found, so only the rig plant is built. "
+    "Install ros-jazzy-gz-sim-vendor, or use ./agribot.")
+endif()
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(pytest test TIMEOUT 1800 ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
+endif()
+
+ament_package()

@@ -1,0 +1,1 @@
+"""The simulated actuator: an FMU host, and the rig and Gazebo plants over it."""

@@ -1,0 +1,38 @@
+"""The rig: many FMU instances, each on a one-axis load, stepped in native code."""
+
+import os
+from collections.abc import Sequence
+
+from agribot_description import Config
+from agribot_fmi_system.axes import start_episodes
+from agribot_fmi_system.plant import Array, Episode, Samples
+from agribot_fmi_system.resolve import resolve
+
+
+class RigPlant:
+    name = "rig"
+
+    def __init__(self, config: Config, size: int, threads: int | None = None) -> None:
+        self.models = resolve(config)
+        from agribot_fmi_system import _core  # resolve explains why it may not be built
+
+        self.size = size
+        self.update_rate = config.hardware.update_rate
+        settings = [model.host_settings() for model in self.models]
+        self._axes = [_core.RigAxis(settings[slot % len(settings)]) for slot in range(size)]
+        if threads is None:
+            # Instances of other FMUs may share state without saying so.
+            safe = all(model.built_in for model in self.models)
+            threads = min(len(os.sched_getaffinity(0)), 8) if safe else 1
+        self._rig = _core.Rig(
+            self._axes, round(1 / self.update_rate / config.actuator.step), threads
+        )
+
+    def reset(self, episodes: Sequence[Episode]) -> Samples:
+        return start_episodes(self._axes, self.models, episodes)
+
+    def step(self, duty: Array, cycles: int) -> Samples:
+        return Samples(self._rig.run(duty, cycles))
+
+    def close(self) -> None:
+        self._axes, self._rig = [], None

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "agribot_fmi_system/steering_axis.hpp"
+
+namespace agribot_fmi_system
+{
+
+/// A steering axis on a one-axis load with hard end stops.
+class RigAxis final : public SteeringAxis
+{
+public:
+  explicit RigAxis(const Settings & given);
+
+  Duration step() const { return step_; }
+  void advance();
+
+private:
+  Duration step_;
+  double inertia_, lower_, upper_;
+};
+
+/// Many independent axes, stepped together.
+class Rig
+{
+public:
+  /// `threads` above one is only for FMUs whose instances share nothing.
+  Rig(std::vector<std::shared_ptr<RigAxis>> axes, std::size_t steps_per_cycle, std::size_t threads);
+
+  /// Hold each axis's duty for some manager cycles. `samples` is [cycle][axis][channel].
+  void run(const double * duty, std::size_t cycles, double * samples);
+
+  std::size_t size() const { return axes_.size(); }
+  std::size_t channel_count() const { return axes_.front()->channel_count(); }
+
+private:
+  void run_part(std::size_t begin, std::size_t end, std::size_t cycles, double * samples);
+
+  std::vector<std::shared_ptr<RigAxis>> axes_;
+  std::size_t steps_per_cycle_, threads_;
+};
+
+}  // namespace agribot_fmi_system

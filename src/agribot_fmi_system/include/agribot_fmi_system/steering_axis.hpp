@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "agribot_fmi_system/actuator.hpp"
+#include "agribot_fmi_system/potentiometer.hpp"
+#include "agribot_fmi_system/tyre.hpp"
+#include "agribot_hardware/command_guard.hpp"
+#include "agribot_hardware/velocity_estimator.hpp"
+
+namespace agribot_fmi_system
+{
+
+/// What differs from one run of a joint to the next.
+struct Episode
+{
+  double position = 0.0;
+  double scrub_torque = 0.0;
+  std::uint32_t seed = 0;
+  Parameters parameters;
+};
+
+/// Everything on one joint but its rigid body, which the rig or Gazebo moves: guard, FMU, tyre,
+/// sensor and velocity estimator.
+class SteeringAxis
+{
+public:
+  /// A sample holds these, and then the recorded FMU variables.
+  enum Channel
+  {
+    kPosition,
+    kVelocity,
+    kDuty,
+    kTruePosition,
+    kTrueVelocity,
+    kChannels
+  };
+
+  /// The prepared folder that the "fmu" setting names supplies whatever is not set.
+  explicit SteeringAxis(const Settings & settings);
+  virtual ~SteeringAxis() = default;
+
+  const Settings & settings() const { return settings_; }
+
+  /// The configured episode, from this angle.
+  Episode nominal(double position) const;
+  virtual void reset(const Episode & episode);
+
+  void command(double duty) { duty_ = guard_.apply(duty); }
+
+  /// Advance FMU and tyre by one step, and give the net torque to apply during it.
+  double drive(Duration step)
+  {
+    return actuator_.step(duty_, position_, velocity_, step) - tyre_.step(velocity_, seconds(step));
+  }
+
+  /// Tell the axis where its body is.
+  void move_to(double position, double velocity)
+  {
+    position_ = position;
+    velocity_ = velocity;
+  }
+  double position() const { return position_; }
+  double velocity() const { return velocity_; }
+
+  /// Read the sensor, `period` seconds after the last time. Zero repeats the last reading.
+  void sample(double period, double * channels);
+  std::size_t channel_count() const { return kChannels + recorded_names().size(); }
+  const std::vector<std::string> & recorded_names() const { return actuator_.recorded_names(); }
+
+private:
+  SteeringAxis(const Settings & settings, std::shared_ptr<const PreparedFmu> fmu);
+
+  Settings settings_;
+  agribot_hardware::CommandGuard guard_;
+  Actuator actuator_;
+  Tyre tyre_;
+  double duty_ = 0.0, position_ = 0.0, velocity_ = 0.0, reading_ = 0.0;
+  agribot_hardware::VelocityEstimator estimator_;
+  Potentiometer sensor_;
+};
+
+}  // namespace agribot_fmi_system

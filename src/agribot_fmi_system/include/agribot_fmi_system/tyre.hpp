@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+
+#include "agribot_hardware/settings.hpp"
+
+namespace agribot_fmi_system
+{
+
+/// What resists steering: the bearing, and a tyre that winds up like a spring and then slides.
+/// Unlike rigid friction this needs no solver, so the rig and Gazebo can share it.
+class Tyre
+{
+public:
+  explicit Tyre(const agribot_hardware::Settings & settings)
+  : slip_twist_(settings.number("tyre_twist", 1e-4, 1.0, 0.035)),
+    relaxation_(settings.number("tyre_relaxation", 0.0, 1.0, 0.0)),
+    damping_(settings.number("damping", 0.0, 1e6, 0.0))
+  {
+  }
+
+  void reset(double scrub_torque)
+  {
+    stiffness_ = scrub_torque / slip_twist_;
+    twist_ = 0.0;
+  }
+
+  /// Advance by one step, and give the torque against the motion.
+  double step(double velocity, double step)
+  {
+    twist_ = std::clamp(twist_ + velocity * step, -slip_twist_, slip_twist_);
+    const double strain = std::clamp(twist_ + relaxation_ * velocity, -slip_twist_, slip_twist_);
+    return stiffness_ * strain + damping_ * velocity;
+  }
+
+private:
+  double slip_twist_, relaxation_, damping_;
+  double stiffness_ = 0.0;
+  double twist_ = 0.0;
+};
+
+}  // namespace agribot_fmi_system

@@ -1,0 +1,229 @@
+// A gz-sim system that steps an FMU for each listed joint of its model. See docs/gazebo.md.
+
+#include <gz/msgs/double.pb.h>
+
+#include <atomic>
+#include <gz/common/Console.hh>
+#include <gz/plugin/Register.hh>
+#include <gz/sim/Model.hh>
+#include <gz/sim/System.hh>
+#include <gz/sim/Util.hh>
+#include <gz/sim/components/JointForceCmd.hh>
+#include <gz/sim/components/JointPosition.hh>
+#include <gz/sim/components/JointPositionReset.hh>
+#include <gz/sim/components/JointVelocity.hh>
+#include <gz/sim/components/JointVelocityReset.hh>
+#include <gz/sim/components/Name.hh>
+#include <gz/transport/Node.hh>
+#include <list>
+
+#include "agribot_fmi_system/shared_joint.hpp"
+
+namespace agribot_fmi_system
+{
+namespace
+{
+
+namespace sim = gz::sim;
+namespace components = gz::sim::components;
+
+/// Adds the wall time of a scope to a total.
+class Stopwatch
+{
+public:
+  explicit Stopwatch(Duration & total) : total_(total) {}
+  ~Stopwatch() { total_ += std::chrono::steady_clock::now() - start_; }
+
+private:
+  Duration & total_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+struct DrivenJoint
+{
+  sim::Entity entity = sim::kNullEntity;
+  std::shared_ptr<SharedJoint> axis;
+
+  // Only for a joint that takes its duty from a topic.
+  bool listens = false;
+  std::atomic<double> duty{0.0};
+  std::atomic<bool> heard{false};
+  double timeout = 0.0, silence = 0.0;
+};
+
+Settings read_params(const sdf::ElementConstPtr & joint)
+{
+  Settings::Values values;
+  for (auto param = joint->FindElement("param"); param; param = param->GetNextElement("param"))
+  {
+    values[param->Get<std::string>("name")] =
+      param->GetValue() ? param->GetValue()->GetAsString() : "";
+  }
+  return Settings(values);
+}
+
+}  // namespace
+
+class FmuActuators : public sim::System,
+                     public sim::ISystemConfigure,
+                     public sim::ISystemConfigurePriority,
+                     public sim::ISystemPreUpdate,
+                     public sim::ISystemUpdate,
+                     public sim::ISystemReset
+{
+public:
+  // After the physics system, so that Update sees the new state, and after whoever sets a duty.
+  PriorityType ConfigurePriority() override { return 100; }
+
+  void Configure(
+    const sim::Entity & entity, const std::shared_ptr<const sdf::Element> & sdf,
+    sim::EntityComponentManager & ecm, sim::EventManager &) override
+  {
+    for (auto element = sdf->FindElement("joint"); element;
+         element = element->GetNextElement("joint"))
+    {
+      const auto name = element->Get<std::string>("name");
+      try
+      {
+        add_joint(sim::Model(entity), name, read_params(element), ecm);
+      }
+      catch (const std::exception & error)
+      {
+        gzerr << "FmuActuators: joint " << name << " is not driven. " << error.what() << std::endl;
+      }
+    }
+  }
+
+  void PreUpdate(const sim::UpdateInfo & info, sim::EntityComponentManager & ecm) override
+  {
+    if (info.paused || info.dt <= Duration::zero())
+    {
+      return;
+    }
+    for (auto & joint : joints_)
+    {
+      const Stopwatch stopwatch(joint.axis->busy);
+      if (joint.axis->take_reset())
+      {
+        place(joint, ecm);
+      }
+      if (joint.listens)
+      {
+        joint.silence = joint.heard.exchange(false) ? 0.0 : joint.silence + seconds(info.dt);
+        joint.axis->command(joint.silence > joint.timeout ? 0.0 : joint.duty.load());
+      }
+      // The physics system zeroes the force after each step; other systems may add to it.
+      auto & force = ecm.ComponentDefault<components::JointForceCmd>(joint.entity)->Data();
+      force.resize(1);
+      force[0] += torque(*joint.axis, info.dt);
+    }
+  }
+
+  void Update(const sim::UpdateInfo & info, sim::EntityComponentManager & ecm) override
+  {
+    for (auto & joint : joints_)
+    {
+      const Stopwatch stopwatch(joint.axis->busy);
+      const auto * position = ecm.Component<components::JointPosition>(joint.entity);
+      const auto * velocity = ecm.Component<components::JointVelocity>(joint.entity);
+      if (
+        !info.paused && position && velocity && !position->Data().empty() &&
+        !velocity->Data().empty())
+      {
+        joint.axis->move_to(position->Data()[0], velocity->Data()[0]);
+      }
+    }
+  }
+
+  void Reset(const sim::UpdateInfo &, sim::EntityComponentManager &) override
+  {
+    for (auto & joint : joints_)
+    {
+      joint.duty = 0.0;
+      guarded(*joint.axis, [&] { start(*joint.axis); });
+    }
+  }
+
+private:
+  void add_joint(
+    const sim::Model & model, const std::string & name, const Settings & settings,
+    const sim::EntityComponentManager & ecm)
+  {
+    const sim::Entity entity = model.JointByName(ecm, name);
+    if (entity == sim::kNullEntity)
+    {
+      throw std::invalid_argument("The model has no such joint.");
+    }
+    const std::string world = ecm.Component<components::Name>(sim::worldEntity(ecm))->Data();
+    const double timeout = settings.number("timeout", 0.0, 1e9, 0.5);
+    const auto axis = share_joint(world + "/" + model.Name(ecm) + "/" + name, settings);
+    start(*axis);
+
+    DrivenJoint & joint = joints_.emplace_back();
+    joint.entity = entity;
+    joint.axis = axis;
+    joint.timeout = timeout;
+    const std::string topic = settings.text("topic", "");
+    joint.listens = !topic.empty();
+    const std::function<void(const gz::msgs::Double &)> hear = [&joint](const auto & message)
+    {
+      joint.duty = message.data();
+      joint.heard = true;
+    };
+    if (joint.listens && !node_.Subscribe(topic, hear))
+    {
+      gzerr << "FmuActuators: \"" << topic << "\" is not a valid topic." << std::endl;
+    }
+  }
+
+  static void start(SharedJoint & axis)
+  {
+    axis.reset(axis.nominal(axis.settings().number("initial_position", -1e3, 1e3, 0.0)));
+  }
+
+  static void place(const DrivenJoint & joint, sim::EntityComponentManager & ecm)
+  {
+    ecm.SetComponentData<components::JointPositionReset>(joint.entity, {joint.axis->position()});
+    ecm.SetComponentData<components::JointVelocityReset>(joint.entity, {0.0});
+    // Physics reports only what has a component.
+    sim::enableComponent<components::JointPosition>(ecm, joint.entity);
+    sim::enableComponent<components::JointVelocity>(ecm, joint.entity);
+  }
+
+  static double torque(SharedJoint & axis, Duration step)
+  {
+    double value = 0.0;
+    if (axis.error.empty())
+    {
+      guarded(axis, [&] { value = axis.drive(step); });
+    }
+    return value;
+  }
+
+  template <typename Action>
+  static void guarded(SharedJoint & axis, Action action)
+  {
+    try
+    {
+      action();
+    }
+    catch (const std::exception & error)
+    {
+      axis.error = error.what();
+      if (axis.settings().text("log_errors", "true") == "true")
+      {
+        gzerr << "FmuActuators: " << axis.error << std::endl;
+      }
+    }
+  }
+
+  std::list<DrivenJoint> joints_;
+  gz::transport::Node node_;  // last, so that its callbacks end before the joints do
+};
+
+}  // namespace agribot_fmi_system
+
+GZ_ADD_PLUGIN(
+  agribot_fmi_system::FmuActuators, gz::sim::System, gz::sim::ISystemConfigure,
+  gz::sim::ISystemConfigurePriority, gz::sim::ISystemPreUpdate, gz::sim::ISystemUpdate,
+  gz::sim::ISystemReset)

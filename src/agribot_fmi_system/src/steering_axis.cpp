@@ -1,0 +1,66 @@
+#include "agribot_fmi_system/steering_axis.hpp"
+
+namespace agribot_fmi_system
+{
+namespace
+{
+
+Settings completed(Settings settings, const PreparedFmu & fmu)
+{
+  settings.fill_from(fmu.settings());
+  return settings;
+}
+
+}  // namespace
+
+SteeringAxis::SteeringAxis(const Settings & settings)
+: SteeringAxis(settings, open_prepared_fmu(settings.text("fmu")))
+{
+}
+
+SteeringAxis::SteeringAxis(const Settings & settings, std::shared_ptr<const PreparedFmu> fmu)
+: settings_(completed(settings, *fmu)),
+  guard_(settings_),
+  actuator_(fmu, settings_),
+  tyre_(settings_),
+  estimator_(settings_),
+  sensor_(settings_)
+{
+}
+
+Episode SteeringAxis::nominal(double position) const
+{
+  const double seed = settings_.number("seed", 0.0, UINT32_MAX, 0.0);
+  return {
+    position,
+    settings_.number("scrub_torque", 0.0, 1e7, 0.0),
+    static_cast<std::uint32_t>(seed),
+    {}};
+}
+
+void SteeringAxis::reset(const Episode & episode)
+{
+  duty_ = 0.0;
+  move_to(episode.position, 0.0);
+  actuator_.reset(position_, episode.parameters);
+  tyre_.reset(episode.scrub_torque);
+  sensor_.reset(episode.seed);
+  reading_ = sensor_.read(position_);
+  estimator_.reset(reading_);
+}
+
+void SteeringAxis::sample(double period, double * channels)
+{
+  if (period > 0.0)
+  {
+    reading_ = sensor_.read(position_);
+  }
+  channels[kPosition] = reading_;
+  channels[kVelocity] = estimator_.update(reading_, period);
+  channels[kDuty] = duty_;
+  channels[kTruePosition] = position_;
+  channels[kTrueVelocity] = velocity_;
+  actuator_.read_recorded(channels + kChannels);
+}
+
+}  // namespace agribot_fmi_system

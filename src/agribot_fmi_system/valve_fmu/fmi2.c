@@ -1,0 +1,265 @@
+/* The FMI 2.0 co-simulation interface of the built-in actuator. */
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fmi2Functions.h"
+#include "model.c"
+
+#define MAX_STEP 1e3 /* s */
+#define STATE_HEAD_SIZE offsetof(Model, queue)
+
+typedef struct
+{
+  char name[64];
+  fmi2CallbackLogger logger;
+  fmi2ComponentEnvironment environment;
+  int running;
+  Model model;
+} Instance;
+
+static fmi2Status fail(fmi2Component component, const char * reason)
+{
+  const Instance * self = component;
+  if (self->logger)
+  {
+    self->logger(self->environment, self->name, fmi2Error, "logStatusError", "%s", reason);
+  }
+  return fmi2Error;
+}
+
+const char * fmi2GetTypesPlatform(void) { return fmi2TypesPlatform; }
+
+const char * fmi2GetVersion(void) { return fmi2Version; }
+
+fmi2Status fmi2Reset(fmi2Component component)
+{
+  Instance * self = component;
+  self->running = 0;
+  model_reset(&self->model);
+  return fmi2OK;
+}
+
+fmi2Status fmi2ExitInitializationMode(fmi2Component component)
+{
+  Instance * self = component;
+  const char * problem = model_problem(&self->model);
+  if (problem)
+  {
+    return fail(self, problem);
+  }
+  model_initialise(&self->model);
+  self->running = 1;
+  return fmi2OK;
+}
+
+fmi2Status fmi2GetReal(
+  fmi2Component component, const fmi2ValueReference references[], size_t count, fmi2Real values[])
+{
+  Instance * self = component;
+  if (!self->running)
+  {
+    model_initialise(&self->model);
+  }
+  for (size_t i = 0; i < count; ++i)
+  {
+    if (references[i] >= VARIABLE_COUNT)
+    {
+      return fail(self, "unknown value reference");
+    }
+    values[i] = self->model.value[references[i]];
+  }
+  return fmi2OK;
+}
+
+static fmi2Status check_parameter(Instance * self, fmi2ValueReference reference, double value)
+{
+  if (reference < FIRST_PARAMETER || reference >= VARIABLE_COUNT || self->running)
+  {
+    return fail(self, "only inputs can be set, and parameters until the end of initialisation");
+  }
+  if (value >= DECLARED[reference].low && value <= DECLARED[reference].high)
+  {
+    return fmi2OK;
+  }
+  char reason[160];
+  snprintf(
+    reason, sizeof reason, "%s is %g; it must be from %g to %g", NAMES[reference], value,
+    DECLARED[reference].low, DECLARED[reference].high);
+  return fail(self, reason);
+}
+
+fmi2Status fmi2SetReal(
+  fmi2Component component, const fmi2ValueReference references[], size_t count,
+  const fmi2Real values[])
+{
+  Instance * self = component;
+  for (size_t i = 0; i < count; ++i)
+  {
+    if (references[i] >= FIRST_OUTPUT && check_parameter(self, references[i], values[i]) != fmi2OK)
+    {
+      return fmi2Error;
+    }
+    self->model.value[references[i]] = values[i];
+  }
+  return fmi2OK;
+}
+
+/* A saved state is the head of a Model and then its queued commands, oldest first. */
+
+static size_t state_size(const void * state)
+{
+  size_t queued;
+  memcpy(&queued, (const char *)state + offsetof(Model, queued), sizeof queued);
+  return STATE_HEAD_SIZE + (queued > MAX_QUEUED_COMMANDS ? 0 : queued) * sizeof(Command);
+}
+
+fmi2Status fmi2GetFMUstate(fmi2Component component, fmi2FMUstate * state)
+{
+  Instance * self = component;
+  Model * model = &self->model;
+  if (!self->running)
+  {
+    return fail(self, "a state can be saved only after initialisation");
+  }
+  char * saved = realloc(*state, state_size(model));
+  if (!saved)
+  {
+    return fail(self, "out of memory");
+  }
+  memcpy(saved, model, STATE_HEAD_SIZE);
+  for (size_t i = 0; i < model->queued; ++i)
+  {
+    memcpy(
+      saved + STATE_HEAD_SIZE + i * sizeof(Command), queued_command(model, i), sizeof(Command));
+  }
+  *state = saved;
+  return fmi2OK;
+}
+
+fmi2Status fmi2SetFMUstate(fmi2Component component, fmi2FMUstate state)
+{
+  Instance * self = component;
+  memcpy(&self->model, state, state_size(state));
+  self->model.first = 0;
+  self->running = 1;
+  return fmi2OK;
+}
+
+fmi2Status fmi2DeSerializeFMUstate(
+  fmi2Component component, const fmi2Byte bytes[], size_t size, fmi2FMUstate * state)
+{
+  size_t queued = MAX_QUEUED_COMMANDS + 1;
+  if (size >= STATE_HEAD_SIZE)
+  {
+    memcpy(&queued, bytes + offsetof(Model, queued), sizeof queued);
+  }
+  if (queued > MAX_QUEUED_COMMANDS || size != state_size(bytes))
+  {
+    return fail(component, "these bytes are not a state of this FMU");
+  }
+  if (!(*state = malloc(size)))
+  {
+    return fail(component, "out of memory");
+  }
+  memcpy(*state, bytes, size);
+  return fmi2OK;
+}
+
+void fmi2FreeInstance(fmi2Component component) { free(component); }
+
+/* The standard fixes the signatures below, and this model has no use for some of their parts. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+fmi2Component fmi2Instantiate(
+  fmi2String name, fmi2Type type, fmi2String guid, fmi2String resources,
+  const fmi2CallbackFunctions * callbacks, fmi2Boolean visible, fmi2Boolean logging)
+{
+  Instance * self = malloc(sizeof(Instance));
+  if (!self)
+  {
+    return NULL;
+  }
+  snprintf(self->name, sizeof self->name, "%s", name ? name : "");
+  self->logger = callbacks ? callbacks->logger : NULL;
+  self->environment = callbacks ? callbacks->componentEnvironment : NULL;
+  if (type != fmi2CoSimulation || !guid || strcmp(guid, MODEL_GUID) != 0)
+  {
+    fail(self, "expected co-simulation, and the GUID of this FMU's modelDescription.xml");
+    free(self);
+    return NULL;
+  }
+  fmi2Reset(self);
+  return self;
+}
+
+fmi2Status fmi2DoStep(fmi2Component component, fmi2Real time, fmi2Real step, fmi2Boolean no_return)
+{
+  Instance * self = component;
+  if (!self->running || !(step > 0.0 && step <= MAX_STEP))
+  {
+    return fail(self, "a step must follow initialisation, and last more than 0 and at most 1000 s");
+  }
+  const char * problem = model_step(&self->model, time, step);
+  return problem ? fail(self, problem) : fmi2OK;
+}
+
+fmi2Status fmi2FreeFMUstate(fmi2Component component, fmi2FMUstate * state)
+{
+  free(*state);
+  *state = NULL;
+  return fmi2OK;
+}
+
+fmi2Status fmi2SerializedFMUstateSize(fmi2Component component, fmi2FMUstate state, size_t * size)
+{
+  *size = state_size(state);
+  return fmi2OK;
+}
+
+fmi2Status fmi2SerializeFMUstate(
+  fmi2Component component, fmi2FMUstate state, fmi2Byte bytes[], size_t size)
+{
+  if (size < state_size(state))
+  {
+    return fail(component, "the buffer is too small for the state");
+  }
+  memcpy(bytes, state, state_size(state));
+  return fmi2OK;
+}
+
+/* clang-format off */
+#define NOTHING_TO_DO(name, ...) fmi2Status name(__VA_ARGS__) { return fmi2OK; }
+#define UNSUPPORTED(name, ...) \
+  fmi2Status name(fmi2Component c, __VA_ARGS__) { return fail(c, #name " is not supported"); }
+#define NO_VARIABLES(name, type) \
+  fmi2Status name(fmi2Component c, const fmi2ValueReference r[], size_t count, type values[]) \
+  { return count ? fail(c, "all variables are Real") : fmi2OK; }
+#define NO_STATUS(name, type) \
+  fmi2Status name(fmi2Component c, const fmi2StatusKind kind, type * value) { return fmi2Discard; }
+
+NOTHING_TO_DO(fmi2SetDebugLogging, fmi2Component c, fmi2Boolean on, size_t n, const fmi2String s[])
+NOTHING_TO_DO(fmi2SetupExperiment, fmi2Component c, fmi2Boolean has_tolerance, fmi2Real tolerance,
+              fmi2Real start, fmi2Boolean has_stop, fmi2Real stop)
+NOTHING_TO_DO(fmi2EnterInitializationMode, fmi2Component c)
+NOTHING_TO_DO(fmi2Terminate, fmi2Component c)
+NOTHING_TO_DO(fmi2CancelStep, fmi2Component c)
+NO_VARIABLES(fmi2GetInteger, fmi2Integer)
+NO_VARIABLES(fmi2GetBoolean, fmi2Boolean)
+NO_VARIABLES(fmi2GetString, fmi2String)
+NO_VARIABLES(fmi2SetInteger, const fmi2Integer)
+NO_VARIABLES(fmi2SetBoolean, const fmi2Boolean)
+NO_VARIABLES(fmi2SetString, const fmi2String)
+NO_STATUS(fmi2GetStatus, fmi2Status)
+NO_STATUS(fmi2GetRealStatus, fmi2Real)
+NO_STATUS(fmi2GetIntegerStatus, fmi2Integer)
+NO_STATUS(fmi2GetBooleanStatus, fmi2Boolean)
+NO_STATUS(fmi2GetStringStatus, fmi2String)
+UNSUPPORTED(fmi2GetDirectionalDerivative, const fmi2ValueReference unknown[], size_t unknowns,
+            const fmi2ValueReference known[], size_t knowns, const fmi2Real seed[], fmi2Real out[])
+UNSUPPORTED(fmi2SetRealInputDerivatives, const fmi2ValueReference r[], size_t count,
+            const fmi2Integer order[], const fmi2Real values[])
+UNSUPPORTED(fmi2GetRealOutputDerivatives, const fmi2ValueReference r[], size_t count,
+            const fmi2Integer order[], fmi2Real values[])
+/* clang-format on */

@@ -1,0 +1,68 @@
+#include "agribot_hardware/settings.hpp"
+
+#include <locale>
+#include <sstream>
+#include <stdexcept>
+
+namespace agribot_hardware
+{
+
+double parse_number(const std::string & name, const std::string & text)
+{
+  std::istringstream stream(text);
+  stream.imbue(std::locale::classic());
+  double value = 0.0;
+  std::string rest;
+  if (!(stream >> value) || stream >> rest)
+  {
+    throw std::invalid_argument(name + " is \"" + text + "\", which is not a number.");
+  }
+  return value;
+}
+
+std::string Settings::text(const std::string & key) const
+{
+  const auto found = values_.find(key);
+  if (found == values_.end())
+  {
+    throw std::invalid_argument("Add <param name=\"" + key + "\">; it has no default.");
+  }
+  return found->second;
+}
+
+std::string Settings::text(const std::string & key, const std::string & fallback) const
+{
+  return values_.count(key) ? text(key) : fallback;
+}
+
+double Settings::number(const std::string & key, double low, double high) const
+{
+  const double value = parse_number(key, text(key));
+  if (value < low || value > high)
+  {
+    std::ostringstream message;
+    message << key << " is " << value << ". It must be from " << low << " to " << high << ".";
+    throw std::invalid_argument(message.str());
+  }
+  return value;
+}
+
+double Settings::number(const std::string & key, double low, double high, double fallback) const
+{
+  return values_.count(key) ? number(key, low, high) : fallback;
+}
+
+Settings::Values Settings::below(const std::string & prefix) const
+{
+  Values found;
+  for (const auto & [key, value] : values_)
+  {
+    if (key.compare(0, prefix.size(), prefix) == 0)
+    {
+      found[key.substr(prefix.size())] = value;
+    }
+  }
+  return found;
+}
+
+}  // namespace agribot_hardware
