@@ -1,0 +1,23 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>agribot_controllers</name>
+  <version>0.1.0</version>
+  <description>Steering control laws: PID and the policy runner.</description>
+  <maintainer email="maintainers@users.noreply.agribot.example">The Agribot maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <buildtool_depend>ament_cmake</buildtool_depend>
+  <buildtool_depend>ament_cmake_python</buildtool_depend>
+
+  <build_depend>pybind11-dev</build_depend>
+  <build_depend>python3-dev</build_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+
+  <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>python3-hypothesis</test_depend>
+
+  <export>
+    <build_type>ament_cmake</build_type>
+  </export>
+</package>

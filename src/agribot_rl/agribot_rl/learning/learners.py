@@ -1,0 +1,78 @@
+"""Stable-Baselines3's algorithms, set up for the steering task."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from stable_baselines3 import DDPG, PPO, SAC, TD3
+from stable_baselines3.common.noise import NormalActionNoise
+
+from agribot_description import InputError
+from agribot_rl.learning import paper_learners
+from agribot_rl.task import Task
+
+HORIZON = 0.7  # s over which rewards count: a few delays of the valve
+
+
+@dataclass(frozen=True)
+class Recipe:
+    algorithm: str
+    steps: int
+    envs: int
+
+
+def recipe(task: Task, algorithm: str | None, steps: int | None) -> Recipe:
+    """Arguments come before the config, and the config before the learner's own defaults."""
+    training = task.config.training
+    steps = steps or training.steps
+    if task.preset == "paper":
+        algorithm = algorithm or (
+            training.algorithm if "training.algorithm" in task.config.origins else "ddpg"
+        )
+        if algorithm not in paper_learners.ALGORITHMS:
+            raise InputError(f"The paper did not use {algorithm}. Choose --algo ddpg, sac or td3.")
+        return Recipe(algorithm, steps or paper_learners.STEPS, 1)
+    algorithm = algorithm or training.algorithm
+    if algorithm == "ppo":
+        return Recipe(algorithm, steps or 3_000_000, 256)
+    return Recipe(algorithm, steps or 400_000, 16)
+
+
+def create_learner(task: Task, chosen: Recipe, env: Any, seed: int) -> Any:
+    if task.preset == "paper":
+        return paper_learners.paper_learner(chosen.algorithm, env, seed)
+    shared = {
+        "policy": "MlpPolicy",
+        "env": env,
+        "seed": seed,
+        "device": "cpu",
+        "gamma": float(np.exp(-1 / (HORIZON * task.config.training.control_rate))),
+    }
+    if chosen.algorithm == "ppo":
+        # PPO learns only from whole rollouts, so a short run gets short ones.
+        rollout = max(2, min(10_240, chosen.steps // 4) // env.num_envs)
+        return PPO(
+            learning_rate=lambda remaining: 2e-3 * max(remaining, 0.02),
+            n_steps=rollout,
+            batch_size=max(2, rollout * env.num_envs // 10)
+            if rollout % 10 == 0
+            else rollout * env.num_envs,
+            n_epochs=5,
+            gae_lambda=0.9,
+            policy_kwargs={"net_arch": [64, 64], "log_std_init": -1.0},
+            **shared,
+        )
+    shared |= {
+        "learning_rate": 1e-3,
+        "buffer_size": 400_000,
+        "learning_starts": min(5000, chosen.steps // 4),
+        "gradient_steps": 2,
+        "policy_kwargs": {"net_arch": [64, 64]},
+    }
+    if chosen.algorithm == "sac":
+        return SAC(**shared)
+    # Stable-Baselines3 gives these two no exploration unless asked.
+    noise = NormalActionNoise(np.zeros(1), np.full(1, 0.1))
+    if chosen.algorithm == "td3":
+        return TD3(action_noise=noise, target_policy_noise=0.05, target_noise_clip=0.1, **shared)
+    return DDPG(action_noise=noise, **shared)

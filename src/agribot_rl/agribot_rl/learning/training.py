@@ -1,0 +1,199 @@
+"""Trains a policy, keeping the best one seen and a checkpoint to resume from."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import configure
+
+from agribot_controllers.policy import Policy
+from agribot_description import InputError
+from agribot_description.config_text import config_data
+from agribot_fmi_system.plant import Plant
+from agribot_fmi_system.rig import RigPlant
+from agribot_rl.learning.checkpoint import (
+    Progress,
+    read_checkpoint,
+    restore,
+    save_checkpoint,
+    write_whole,
+)
+from agribot_rl.learning.export import export_policy, with_training_facts
+from agribot_rl.learning.learners import create_learner, recipe
+from agribot_rl.learning.vec_env import TaskVecEnv
+from agribot_rl.metrics import bound_iae, cost, measure
+from agribot_rl.plants import batch_size, open_plant
+from agribot_rl.progress import progress_bar, say
+from agribot_rl.rollout import rollout
+from agribot_rl.scenarios import Purpose, fixed_scenarios, usable_range
+from agribot_rl.task import Task, TaskRun
+
+POLICY, CHECKPOINT, TENSORBOARD = "policy.onnx", "checkpoint.pt", "tensorboard"
+VALIDATIONS = 40
+VALIDATION_SCENARIOS = 256
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    algorithm: str | None = None
+    steps: int | None = None
+    plant: str = "rig"
+    seed: int = 0
+
+
+class _Validation:
+    """Held-out scenarios on the rig, whatever the plant that is trained on."""
+
+    def __init__(self, task: Task, seed: int) -> None:
+        self.task, self._duration = task, task.config.training.episode_duration
+        self.plant = RigPlant(task.config, batch_size("rig", task.config, VALIDATION_SCENARIOS))
+        self._scenarios = fixed_scenarios(
+            self.plant.models, task.step_sizes, self.plant.size, seed, Purpose.VALIDATION
+        )
+        self._paper = task.preset == "paper"
+        self._bound = (
+            0.0
+            if self._paper
+            else float(bound_iae(self.plant, self._scenarios, self._duration).mean())
+        )
+        self.label = "negative return" if self._paper else "cost above the bound"
+
+    def cost(self, policy: Policy) -> float:
+        metrics = measure(rollout(policy, self.plant, self._scenarios, self._duration))
+        if self._paper:
+            return -float(metrics["paper_return"].mean())
+        return cost(metrics, self.task.config.training.travel_weight) - self._bound
+
+
+class _Keeper(BaseCallback):
+    """Validates at even intervals, between updates, and saves what a kill must not lose."""
+
+    def __init__(self, folder: Path, progress: Progress, validation: _Validation, bar: Any) -> None:
+        super().__init__()
+        self._folder, self._progress, self._validation, self._bar = (
+            folder,
+            progress,
+            validation,
+            bar,
+        )
+        ranges = [usable_range(model) for model in validation.plant.models]
+        self._angle_range = (min(low for low, _ in ranges), max(high for _, high in ranges))
+
+    def _on_step(self) -> bool:
+        self._bar.update(min(self.num_timesteps, self._bar.total) - self._bar.n)
+        return True
+
+    def _on_rollout_start(self) -> None:
+        due = self._progress.steps + min(
+            max(self._progress.planned_steps // VALIDATIONS, 500), 200_000
+        )
+        if self.model.num_timesteps >= due:
+            self.keep(self.model)
+
+    def keep(self, learner: Any) -> None:
+        progress, task = self._progress, self._validation.task
+        progress.steps = learner.num_timesteps
+        facts = {**progress.identity, "steps": progress.steps}
+        model = export_policy(learner, task, self._angle_range, facts)
+        score = self._validation.cost(Policy(model))
+        if all(score < earlier for _, earlier in progress.curve):
+            progress.best_policy = model
+            self._bar.set_postfix_str(f"best {self._validation.label} {score:.4g}", refresh=False)
+        progress.curve.append([progress.steps, score])
+        learner.logger.record(f"validation/{self._validation.label.replace(' ', '_')}", score)
+        learner.logger.dump(progress.steps)
+        save_checkpoint(self._folder / CHECKPOINT, learner, progress)
+        self.write_policy()
+
+    def write_policy(self) -> None:
+        curve = {"curve": self._progress.curve, "curve_label": self._validation.label}
+        write_whole(self._folder / POLICY, with_training_facts(self._progress.best_policy, curve))
+
+
+def train(task: Task, folder: Path, options: TrainingOptions) -> Progress:
+    """Train in a folder, carrying on from its checkpoint if it has one."""
+    # Networks this small only lose time to more threads, and one thread repeats exactly.
+    torch.set_num_threads(1)
+    saved, state = (
+        read_checkpoint(folder / CHECKPOINT) if (folder / CHECKPOINT).exists() else (None, {})
+    )
+    chosen = recipe(
+        task,
+        options.algorithm or (saved.identity["algorithm"] if saved else None),
+        options.steps or (saved.planned_steps if saved else None),
+    )
+    size = 1 if chosen.envs == 1 else batch_size(options.plant, task.config, chosen.envs)
+    with contextlib.closing(open_plant(options.plant, task.config, size)) as plant:
+        identity = _identity(task, chosen.algorithm, options, plant)
+        progress = saved or Progress(identity, chosen.steps)
+        _check_same_run(folder, progress.identity, identity)
+        progress.planned_steps = chosen.steps
+        _say_what_varies(plant)
+
+        # A resumed run must not meet the same episodes again.
+        random = np.random.default_rng([options.seed, progress.steps])
+        learner = create_learner(
+            task, chosen, TaskVecEnv(TaskRun(task, plant), random), options.seed
+        )
+        if saved:
+            restore(learner, progress, state)
+        validation = _Validation(task, options.seed)
+        folder.mkdir(parents=True, exist_ok=True)
+        learner.set_logger(configure(str(folder / TENSORBOARD), ["tensorboard"]))
+        title = f"Training {chosen.algorithm.upper()}"
+        with (
+            contextlib.closing(learner.logger),
+            progress_bar(title, chosen.steps, "step", progress.steps) as bar,
+        ):
+            keeper = _Keeper(folder, progress, validation, bar)
+            if progress.steps < chosen.steps:
+                learner.learn(chosen.steps - progress.steps, keeper, reset_num_timesteps=False)
+                keeper.keep(learner)
+            keeper.write_policy()
+    return progress
+
+
+def _identity(task: Task, algorithm: str, options: TrainingOptions, plant: Plant) -> dict[str, Any]:
+    config = config_data(task.config, file_names_only=True)
+    del config["training"]["steps"], config["training"]["algorithm"]
+    return {
+        "algorithm": algorithm,
+        "preset": task.preset,
+        "plant": options.plant,
+        "seed": options.seed,
+        "config": config,
+        "fmu_sha256": {model.fmu.path.name: model.fmu.sha256 for model in plant.models},
+    }
+
+
+def _check_same_run(folder: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
+    for key, value in before.items():
+        if not _agrees(value, now[key]):
+            was = "" if isinstance(value, dict) else f" ({value})"
+            raise InputError(
+                f"The run in {folder} began with another {key}{was}. Resume with the same "
+                "options, or start again with --force."
+            )
+
+
+def _agrees(before: Any, now: Any) -> bool:
+    """Config keys that a later release adds do not make it another run."""
+    if isinstance(before, dict) and isinstance(now, dict):
+        return all(key in now and _agrees(value, now[key]) for key, value in before.items())
+    return bool(before == now)
+
+
+def _say_what_varies(plant: Plant) -> None:
+    joints: dict[str, list[str]] = {}
+    for model in plant.models:
+        ranges = [f"{name} {low:.3g} to {high:.3g}" for name, (low, high) in model.ranges.items()]
+        text = "; ".join(
+            [*(ranges or ["no FMU parameter"]), f"terrain {', '.join(model.terrains)}"]
+        )
+        joints.setdefault(text, []).append(model.joint.name)
+    for text, names in joints.items():
+        say(f"Varying{' on ' + ', '.join(names) if len(joints) > 1 else ''}: {text}")

@@ -1,0 +1,80 @@
+"""The figures by which controllers are compared. docs/evaluation.md defines them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from agribot_fmi_system.plant import Array, Plant
+from agribot_rl.rollout import Progress, Trace, batches
+from agribot_rl.scenarios import Scenario
+
+METRICS = ("iae", "settling_time", "overshoot", "final_error", "valve_travel", "paper_return")
+SETTLED_WITHIN = math.radians(1)
+PAPER_VELOCITY_WEIGHT = 0.01
+
+
+def integral(values: Array, period: float) -> Array:
+    """The trapezoid rule down the rows."""
+    return np.asarray(period * (values.sum(axis=0) - (values[0] + values[-1]) / 2))
+
+
+def paper_reward(error: Array, velocity: Array) -> Array:
+    return -(np.abs(error) + PAPER_VELOCITY_WEIGHT * velocity**2)
+
+
+def measure(trace: Trace) -> dict[str, Array]:
+    """Each metric, for each run."""
+    error = trace.reference - trace.samples.true_position
+    size = np.abs(error)
+    # A run that never settles counts its whole length.
+    settled_at = np.minimum(trace.time + trace.period, trace.time[-1])[:, None]
+    controls = slice(trace.cycles_per_control, None, trace.cycles_per_control)
+    return {
+        "iae": integral(size, trace.period),
+        "settling_time": (settled_at * (size > SETTLED_WITHIN)).max(axis=0),
+        "overshoot": np.maximum((-np.sign(error[0]) * error).max(axis=0), 0.0),
+        "final_error": size[-1],
+        "valve_travel": np.abs(np.diff(trace.samples.applied_duty, axis=0)).sum(axis=0),
+        "paper_return": paper_reward(error[controls], trace.samples.true_velocity[controls]).sum(
+            axis=0
+        ),
+    }
+
+
+def cost(metrics: dict[str, Array], travel_weight: float) -> float:
+    """What tuning minimises, and by which a policy is chosen."""
+    return float(np.mean(metrics["iae"] + travel_weight * metrics["valve_travel"]))
+
+
+def bound_iae(
+    plant: Plant, scenarios: Sequence[Scenario], duration: float, progress: Progress | None = None
+) -> Array:
+    """The error under full duty toward the target, until the target is first reached."""
+    bounds = []
+    for batch, count in batches(plant, scenarios):
+        target = np.array([scenario.target for scenario in batch])
+        start = plant.reset([scenario.episode for scenario in batch]).true_position[0]
+        direction = np.sign(target - start)
+        remaining = [np.abs(target - start)]
+        for _ in range(round(duration * plant.update_rate)):
+            under_way = remaining[-1] > 0
+            if not under_way.any():
+                break
+            angle = plant.step(direction * under_way, 1).true_position[0]
+            remaining.append(np.maximum(direction * (target - angle), 0.0) * under_way)
+        bounds.append(integral(np.array(remaining), 1 / plant.update_rate)[:count])
+        if progress:
+            progress(count)
+    return np.concatenate(bounds)
+
+
+def interval(values: Array, over: Array | None = None) -> tuple[float, float]:
+    """A 95 % bootstrap interval of a mean, or of the ratio of two paired means."""
+    picks = np.random.default_rng(0).integers(len(values), size=(2000, len(values)), dtype=np.int32)
+    means = np.array([values[pick].mean() for pick in picks])
+    if over is not None:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            means /= np.array([over[pick].mean() for pick in picks])
+    low, high = np.quantile(means, [0.025, 0.975], method="nearest")
+    return float(low), float(high)

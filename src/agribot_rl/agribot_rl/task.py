@@ -1,0 +1,101 @@
+"""The learning task over a batch of joints: scenarios, observation and reward."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from agribot_controllers.policy import PolicyGraph, open_session
+from agribot_description import Config, InputError
+from agribot_description.schema import updated
+from agribot_description.sections.training import Training
+from agribot_fmi_system.plant import Array, Plant, Samples
+from agribot_rl.metrics import integral, paper_reward
+from agribot_rl.observation import history_observation, paper_observation
+from agribot_rl.rollout import controller_inputs, cycles_per_control
+from agribot_rl.scenarios import Scenario
+
+PRESETS = ("standard", "paper")
+# The paper's 100 steps, at the rate of what appears to be its first author's simulation.
+PAPER_TASK = {
+    "training": {"control_rate": 10.0, "episode_duration": 10.0},
+    "randomisation": {"enabled": False},
+}
+# Brings the cost of a control period near 1 for an error of a few degrees.
+REWARD_SCALE = 200.0
+
+Observation = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Task:
+    preset: str
+    config: Config
+
+    @classmethod
+    def create(cls, preset: str, config: Config) -> "Task":
+        if preset not in PRESETS:
+            raise InputError(
+                f'There is no preset "{preset}". The presets are: {", ".join(PRESETS)}.'
+            )
+        return cls(preset, updated(config, PAPER_TASK) if preset == "paper" else config)
+
+    @property
+    def steps(self) -> int:
+        return max(
+            1, round(self.config.training.episode_duration * self.config.training.control_rate)
+        )
+
+    @property
+    def step_sizes(self) -> Training | None:
+        """The paper gives no distribution of references, so a uniform one is assumed."""
+        return None if self.preset == "paper" else self.config.training
+
+    def observation_graph(self) -> onnx.ModelProto:
+        if self.preset == "paper":
+            return paper_observation()
+        return history_observation(
+            round(self.config.training.history * self.config.training.control_rate)
+        )
+
+
+class TaskRun:
+    """Episodes that start and end together in every slot of a plant."""
+
+    def __init__(self, task: Task, plant: Plant) -> None:
+        self.task, self.plant = task, plant
+        self._cycles = cycles_per_control(task.config.training.control_rate, plant.update_rate)
+        session = open_session(task.observation_graph().SerializeToString())
+        self._graph = PolicyGraph(session, ("observation", "next_state"))
+        self.observation_size: int = session.get_outputs()[0].shape[1]
+        self._steps = 0
+
+    @property
+    def finished(self) -> bool:
+        return self._steps >= self.task.steps
+
+    def reset(self, scenarios: Sequence[Scenario]) -> Observation:
+        self._steps = 0
+        self.reference = np.array([scenario.target for scenario in scenarios])
+        self._graph.reset(self.plant.size)
+        return self._observe(self.plant.reset([scenario.episode for scenario in scenarios]))
+
+    def step(self, duty: Array) -> tuple[Observation, Array]:
+        before = self.last
+        observation = self._observe(self.plant.step(duty, self._cycles))
+        self._steps += 1
+        return observation, self._reward(before, self.last)
+
+    def _observe(self, samples: Samples) -> Observation:
+        self.last = samples
+        return self._graph.run(*controller_inputs(samples, self.reference))
+
+    def _reward(self, before: Samples, after: Samples) -> Array:
+        if self.task.preset == "paper":
+            return paper_reward(self.reference - after.true_position[-1], after.true_velocity[-1])
+        angles = np.concatenate([before.true_position[-1:], after.true_position])
+        error = integral(np.abs(self.reference - angles), 1 / self.plant.update_rate)
+        travel = np.abs(after.applied_duty[-1] - before.applied_duty[-1])
+        return -REWARD_SCALE * (error + self.task.config.training.travel_weight * travel)

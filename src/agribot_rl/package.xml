@@ -1,0 +1,25 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>agribot_rl</name>
+  <version>0.1.0</version>
+  <description>Gymnasium environments, training, PID tuning and evaluation.</description>
+  <maintainer email="maintainers@users.noreply.agribot.example">The Agribot maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <buildtool_depend>ament_cmake</buildtool_depend>
+  <buildtool_depend>ament_cmake_python</buildtool_depend>
+
+  <exec_depend>agribot_controllers</exec_depend>
+  <exec_depend>agribot_description</exec_depend>
+  <exec_depend>agribot_fmi_system</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
+
+  <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>python3-hypothesis</test_depend>
+
+  <export>
+    <build_type>ament_cmake</build_type>
+  </export>
+</package>
