@@ -29,6 +29,8 @@ public:
   std::string error;
   /// Wall time that the plugin has spent on this joint.
   Duration busy{0};
+  /// The simulation time of the joint's state. gz_ros2_control does not pass it on.
+  Duration time{0};
 
 private:
   bool reset_pending_ = false;
