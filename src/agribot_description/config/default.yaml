@@ -82,23 +82,23 @@ actuator:
     # Spool position at which flow is full [0.05 to 1]. Source: 1.0 A of 1.05 A, HydraForce SP08-47D
     # data sheet; Agribot's own valve model is unknown.
     saturation: 0.95
-    # Flow table: share of full flow at 25 % of the metering range [0 to 1]. Source: assumed.
+    # Flow table: flow at 25 % of the metering range [0 to 1]. Source: assumed.
     flow_25: 0.18
-    # Flow table: share of full flow at 50 % of the metering range [0 to 1]. Source: assumed.
+    # Flow table: flow at 50 % of the metering range [0 to 1]. Source: assumed.
     flow_50: 0.48
-    # Flow table: share of full flow at 75 % of the metering range [0 to 1]. Source: assumed.
+    # Flow table: flow at 75 % of the metering range [0 to 1]. Source: assumed.
     flow_75: 0.79
     # Flow of the open valve at the rated pressure drop [m3/s, 1e-06 to 0.01]. Source: 11.4 L/min,
     # HydraForce SP08-47D data sheet; Agribot's own valve model is unknown.
     rated_flow: 0.00019
-    # Pressure drop over one metering edge at rated flow [Pa, 100000 to 5e+07]. Source: assumed, for
-    # a full speed near 50 deg/s.
+    # Drop over one metering edge at rated flow [Pa, 100000 to 5e+07]. Source: assumed, for a full
+    # speed near 50 deg/s.
     rated_pressure_drop: 5000000.0
-    # Valve opening at negative duty over that at positive [0.1 to 10]. Source: assumed.
+    # Opening at negative over positive duty [0.1 to 10]. Source: assumed.
     retract_flow_ratio: 1.0
     # Pump pressure above the tank's [Pa, 1e+06 to 5e+07]. Source: assumed.
     supply_pressure: 10000000.0
-    # Pressure at which a work port's relief valve opens [Pa, 1e+06 to 6e+07]. Source: assumed.
+    # Where a work port's relief valve opens [Pa, 1e+06 to 6e+07]. Source: assumed.
     relief_pressure: 14000000.0
     # Flow of an open relief or anti-cavitation valve for each pascal over its setting [m3/(s.Pa),
     # 1e-12 to 1e-07]. Source: assumed.
@@ -174,3 +174,5 @@ training:
   algorithm: "ppo"
   # Control steps to train for; null is the learner's own [1 to 1e+10].
   steps: null
+  # PIDs that the tuner tries [1 to 1e+06].
+  tuning_trials: 960

@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from agribot_description import InputError
+from agribot_description.files import file_hash
 
 SHARE = Path(__file__).parent / "share"
 BUILT_IN_FMU = SHARE / "agribot_valve.fmu"
@@ -88,14 +89,6 @@ def open_fmu(path: Path | None) -> FmuFile:
         item.name: _variable(item) for item in description.modelVariables if not item.dimensions
     }
     return FmuFile(path, file_hash(path), int(version[0]), description.guid, library, variables)
-
-
-def file_hash(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def _checked_members(path: Path) -> list[str]:

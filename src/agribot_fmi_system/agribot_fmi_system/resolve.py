@@ -94,12 +94,14 @@ def _find(
 ) -> FmuVariable:
     if name not in among:
         raise InputError(
-            f'{config.where(key)}: {fmu.path} has no {kind[:-1]} "{name}". {suggest(name, among, kind)}'
+            f'{config.where(key)}: {fmu.path} has no {kind[:-1]} "{name}". '
+            f"{suggest(name, among, kind)}"
         )
     variable = fmu.variables[name]
     if real and not variable.is_real:
         raise InputError(
-            f'{config.where(key)}: "{name}" of {fmu.path} is {variable.type}. It must be Real or Float64.'
+            f'{config.where(key)}: "{name}" of {fmu.path} is {variable.type}. It must be '
+            "Real or Float64."
         )
     return variable
 

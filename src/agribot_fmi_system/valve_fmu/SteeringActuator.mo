@@ -22,11 +22,11 @@ model SteeringActuator "Proportional valve, cylinder, and rack and pinion"
   parameter Real saturation(unit = "1", min = 0.05, max = 1) = 0.95
     "Spool position at which flow is full";
   parameter Real flow_25(unit = "1", min = 0, max = 1) = 0.18
-    "Flow table: share of full flow at 25 % of the metering range";
+    "Flow table: flow at 25 % of the metering range";
   parameter Real flow_50(unit = "1", min = 0, max = 1) = 0.48
-    "Flow table: share of full flow at 50 % of the metering range";
+    "Flow table: flow at 50 % of the metering range";
   parameter Real flow_75(unit = "1", min = 0, max = 1) = 0.79
-    "Flow table: share of full flow at 75 % of the metering range";
+    "Flow table: flow at 75 % of the metering range";
   parameter Real rated_flow(unit = "m3/s", min = 1e-06, max = 0.01) = 0.00019
     "Flow of the open valve at the rated pressure drop";
   parameter Real rated_pressure_drop(unit = "Pa", min = 100000, max = 5e+07) = 5e+06

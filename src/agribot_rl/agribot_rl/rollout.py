@@ -99,7 +99,8 @@ def _checked_step(controller: Controller, last: Samples, reference: Array, name:
         )
     except Exception as error:  # a user's own class can raise anything
         raise ControllerError(
-            f"{name} failed: {type(error).__name__}: {error}. Its step() must return one duty for each joint."
+            f"{name} failed: {type(error).__name__}: {error}. Its step() must return one "
+            "duty for each joint."
         ) from error
     if not np.isfinite(duty).all():
         raise ControllerError(

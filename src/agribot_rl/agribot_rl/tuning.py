@@ -16,7 +16,6 @@ from agribot_rl.progress import progress_bar
 from agribot_rl.rollout import rollout
 from agribot_rl.scenarios import Purpose, fixed_scenarios
 
-TRIALS = 720
 SCENARIOS = 128
 POPULATION = 12
 
@@ -54,10 +53,9 @@ class Tuning:
     settings: PidSettings
     cost: float  # on the tuning scenarios
     bound: float
-    trials: int
 
 
-def tune_pid(config: Config, plain: bool = False, seed: int = 0, trials: int = TRIALS) -> Tuning:
+def tune_pid(config: Config, plain: bool = False, seed: int = 0) -> Tuning:
     """`plain` leaves out dead-band compensation."""
     import cma
 
@@ -72,7 +70,7 @@ def tune_pid(config: Config, plain: bool = False, seed: int = 0, trials: int = T
     options = {"seed": math.nan, "randn": lambda *shape: random.standard_normal(shape)}
     options |= {"popsize": POPULATION, "verbose": -9, "signals_filename": ""}
     search = cma.CMAEvolutionStrategy(np.zeros(len(axes)), 0.6, options)
-    generations = math.ceil(trials / POPULATION)
+    generations = math.ceil(task.tuning_trials / POPULATION)
 
     with contextlib.closing(RigPlant(config, batch_size("rig", config, SCENARIOS))) as plant:
         scenarios = fixed_scenarios(plant.models, task, plant.size, seed, Purpose.TUNING)
@@ -90,4 +88,4 @@ def tune_pid(config: Config, plain: bool = False, seed: int = 0, trials: int = T
                     f"cost above the bound {search.best.f - bound:.5f}", refresh=False
                 )
                 bar.update(POPULATION)
-    return Tuning(settings(search.best.x), float(search.best.f), bound, generations * POPULATION)
+    return Tuning(settings(search.best.x), float(search.best.f), bound)

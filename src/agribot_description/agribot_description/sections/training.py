@@ -32,3 +32,4 @@ class Training:
     steps: int | None = key(
         None, "Control steps to train for; null is the learner's own", "", (1, 1e10)
     )
+    tuning_trials: int = key(960, "PIDs that the tuner tries", "", (1, 1e6))

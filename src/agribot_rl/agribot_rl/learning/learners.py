@@ -41,12 +41,13 @@ def recipe(task: Task, algorithm: str | None, steps: int | None) -> Recipe:
 def create_learner(task: Task, chosen: Recipe, env: Any, seed: int) -> Any:
     if task.preset == "paper":
         return paper_learners.paper_learner(chosen.algorithm, env, seed)
+    discount = float(np.exp(-1 / (HORIZON * task.config.training.control_rate)))
     shared = {
         "policy": "MlpPolicy",
         "env": env,
         "seed": seed,
         "device": "cpu",
-        "gamma": float(np.exp(-1 / (HORIZON * task.config.training.control_rate))),
+        "gamma": discount,
     }
     if chosen.algorithm == "ppo":
         # PPO learns only from whole rollouts, so a short run gets short ones.

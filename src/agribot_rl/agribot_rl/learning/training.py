@@ -1,6 +1,7 @@
 """Trains a policy, keeping the best one seen and a checkpoint to resume from."""
 
 import contextlib
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 
 from agribot_controllers.policy import Policy
-from agribot_description import InputError
+from agribot_description import Config, InputError
 from agribot_description.config_text import config_data
 from agribot_fmi_system.plant import Plant
 from agribot_fmi_system.rig import RigPlant
@@ -39,10 +40,14 @@ VALIDATION_SCENARIOS = 256
 
 @dataclass(frozen=True)
 class TrainingOptions:
+    """None is the default, or what a resumed run began with."""
+
     algorithm: str | None = None
+    preset: str | None = None
+    plant: str | None = None
     steps: int | None = None
-    plant: str = "rig"
-    seed: int = 0
+    seed: int | None = None
+    resume: bool = False
 
 
 class _Validation:
@@ -114,35 +119,37 @@ class _Keeper(BaseCallback):
         write_whole(self._folder / POLICY, with_training_facts(self._progress.best_policy, curve))
 
 
-def train(task: Task, folder: Path, options: TrainingOptions) -> Progress:
-    """Train in a folder, carrying on from its checkpoint if it has one."""
+def train(config: Config, folder: Path, options: TrainingOptions) -> Progress:
+    """Train in a folder, which ends with the policy, a checkpoint and a TensorBoard log."""
     # Networks this small only lose time to more threads, and one thread repeats exactly.
     torch.set_num_threads(1)
-    saved, state = (
-        read_checkpoint(folder / CHECKPOINT) if (folder / CHECKPOINT).exists() else (None, {})
+    saved, state = read_checkpoint(folder / CHECKPOINT) if options.resume else (None, {})
+    began = (
+        saved.identity
+        if saved
+        else {"algorithm": None, "preset": "standard", "plant": "rig", "seed": 0}
     )
-    chosen = recipe(
-        task,
-        options.algorithm or (saved.identity["algorithm"] if saved else None),
-        options.steps or (saved.planned_steps if saved else None),
-    )
-    size = 1 if chosen.envs == 1 else batch_size(options.plant, task.config, chosen.envs)
-    with contextlib.closing(open_plant(options.plant, task.config, size)) as plant:
-        identity = _identity(task, chosen.algorithm, options, plant)
+    task = Task.create(options.preset or began["preset"], config)
+    plant_name = options.plant or began["plant"]
+    seed = began["seed"] if options.seed is None else options.seed
+    steps = options.steps or (saved.planned_steps if saved else None)
+    chosen = recipe(task, options.algorithm or began["algorithm"], steps)
+    size = 1 if chosen.envs == 1 else batch_size(plant_name, task.config, chosen.envs)
+    with contextlib.closing(open_plant(plant_name, task.config, size)) as plant:
+        identity = _identity(task, chosen.algorithm, seed, plant)
         progress = saved or Progress(identity, chosen.steps)
         _check_same_run(folder, progress.identity, identity)
         progress.planned_steps = chosen.steps
         _say_what_varies(plant)
 
         # A resumed run must not meet the same episodes again.
-        random = np.random.default_rng([options.seed, progress.steps])
-        learner = create_learner(
-            task, chosen, TaskVecEnv(TaskRun(task, plant), random), options.seed
-        )
+        random = np.random.default_rng([seed, progress.steps])
+        learner = create_learner(task, chosen, TaskVecEnv(TaskRun(task, plant), random), seed)
         if saved:
             restore(learner, progress, state)
-        validation = _Validation(task, options.seed)
-        folder.mkdir(parents=True, exist_ok=True)
+        validation = _Validation(task, seed)
+        if not saved:
+            shutil.rmtree(folder / TENSORBOARD, ignore_errors=True)
         learner.set_logger(configure(str(folder / TENSORBOARD), ["tensorboard"]))
         title = f"Training {chosen.algorithm.upper()}"
         with (
@@ -157,14 +164,15 @@ def train(task: Task, folder: Path, options: TrainingOptions) -> Progress:
     return progress
 
 
-def _identity(task: Task, algorithm: str, options: TrainingOptions, plant: Plant) -> dict[str, Any]:
+def _identity(task: Task, algorithm: str, seed: int, plant: Plant) -> dict[str, Any]:
     config = config_data(task.config, file_names_only=True)
-    del config["training"]["steps"], config["training"]["algorithm"]
+    for key in ("steps", "algorithm", "tuning_trials"):
+        del config["training"][key]
     return {
         "algorithm": algorithm,
         "preset": task.preset,
-        "plant": options.plant,
-        "seed": options.seed,
+        "plant": plant.name,
+        "seed": seed,
         "config": config,
         "fmu_sha256": {model.fmu.path.name: model.fmu.sha256 for model in plant.models},
     }

@@ -5,8 +5,20 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
+from agribot_fmi_system.plant import Array
 from agribot_rl.envs import spaces, start_random_episodes
 from agribot_rl.task import Observation, TaskRun
+
+KNEE = 1.0
+
+
+def compressed(reward: Array) -> Array:
+    """The reward that the learners see: the task's own for small errors, and its log for large.
+
+    Far from the target, full duty is right whatever the error. Left as they are, those steps would
+    fill the value function, and drown the last degree, where controllers differ.
+    """
+    return -np.log1p(-reward / KNEE)
 
 
 class TaskVecEnv(VecEnv):
@@ -26,6 +38,8 @@ class TaskVecEnv(VecEnv):
     def step_wait(self) -> tuple[Observation, Any, Any, list[dict[str, Any]]]:
         observation, reward = self._run.step(self._duty)
         self._returns += reward
+        if self._run.task.preset == "standard":
+            reward = compressed(reward)
         finished = self._run.finished
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if finished:

@@ -1,0 +1,105 @@
+"""Writes an evaluation as an MCAP bag."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+from agribot_bringup import topics
+from agribot_fmi_system.plant import Array, Samples
+from agribot_fmi_system.resolve import JointModel
+from agribot_rl.rollout import Trace
+
+_JOINT_STATE = "sensor_msgs/msg/JointState"
+_TYPES = dict.fromkeys(topics.JOINT_TOPICS, _JOINT_STATE) | {
+    topics.DIAGNOSTICS: "diagnostic_msgs/msg/DiagnosticArray",
+    topics.MANIFEST: "std_msgs/msg/String",
+}
+# A stamp of zero means "no clock yet" in ROS.
+_FIRST_STAMP = 10**9
+_NOTHING = np.zeros(0)
+
+
+class _Bag:
+    def __init__(self, writer: Writer) -> None:
+        self._writer, self._store = writer, get_typestore(Stores.ROS2_JAZZY)
+        self._connections = {
+            topic: writer.add_connection(f"/{topic}", kind, typestore=self._store)
+            for topic, kind in _TYPES.items()
+        }
+
+    def write(self, topic: str, stamp: int, *fields: Any) -> None:
+        message = self._store.types[_TYPES[topic]](*fields)
+        self._writer.write(
+            self._connections[topic], stamp, self._store.serialize_cdr(message, _TYPES[topic])
+        )
+
+    def _header(self, stamp: int, frame: str = "") -> Any:
+        types = self._store.types
+        return types["std_msgs/msg/Header"](
+            types["builtin_interfaces/msg/Time"](*divmod(stamp, 10**9)), frame
+        )
+
+    def joints(
+        self,
+        topic: str,
+        stamp: int,
+        names: list[str],
+        position: Array,
+        velocity: Array = _NOTHING,
+        effort: Array = _NOTHING,
+        frame: str = "",
+    ) -> None:
+        values = (np.ascontiguousarray(signal) for signal in (position, velocity, effort))
+        self.write(topic, stamp, self._header(stamp, frame), names, *values)
+
+    def note(self, stamp: int, joints: list[str], texts: list[str]) -> None:
+        status = self._store.types["diagnostic_msgs/msg/DiagnosticStatus"]
+        statuses = [
+            status(0, joint, text, joint, []) for joint, text in zip(joints, texts, strict=True)
+        ]
+        self.write(topics.DIAGNOSTICS, stamp, self._header(stamp), statuses)
+
+
+def write_bag(
+    path: Path,
+    controller: str,
+    trace: Trace,
+    models: Sequence[JointModel],
+    manifest: Mapping[str, Any],
+) -> None:
+    """Scenarios follow each other in time, one on each steering joint, as on the robot."""
+    rows, runs = trace.requested_duty.shape
+    period = round(trace.period * 1e9)
+    with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+        bag = _Bag(writer)
+        stamp = _FIRST_STAMP
+        bag.write(topics.MANIFEST, stamp, json.dumps(manifest))
+        for first in range(0, runs, len(models)):
+            names = [model.joint.name for model in models[: runs - first]]
+            slots = slice(first, first + len(names))
+            own = Samples(trace.samples.data[:, slots])
+            reference = trace.reference[slots]
+            variables = [f"{name}/{variable}" for name in names for variable in models[0].recorded]
+            bag.note(stamp, names, [f"scenario {first + index}" for index in range(len(names))])
+            bag.joints(topics.REFERENCE, stamp, names, reference)
+            for row in range(rows):
+                measured = own.position[row], own.velocity[row]
+                bag.joints(topics.JOINT_STATES, stamp, names, *measured)
+                bag.joints(topics.APPLIED, stamp, names, *measured, own.applied_duty[row])
+                bag.joints(
+                    topics.SIMULATION, stamp, names, own.true_position[row], own.true_velocity[row]
+                )
+                if variables:
+                    bag.joints(topics.ACTUATOR, stamp, variables, own.recorded[row].ravel())
+                if row + 1 < rows:
+                    # Asked for now, and applied during the cycle that the next row ends.
+                    duty = trace.requested_duty[row + 1, slots]
+                    bag.joints(
+                        topics.REQUESTED, stamp, names, reference, effort=duty, frame=controller
+                    )
+                stamp += period

@@ -1,0 +1,83 @@
+"""Evaluates controllers and writes everything that an evaluation leaves behind."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agribot_bringup.bags.writing import write_bag
+from agribot_bringup.manifest import create_manifest
+from agribot_bringup.report.files import write_report
+from agribot_bringup.results import ControllerResults, Results, Run
+from agribot_controllers import Controller, load_controller
+from agribot_controllers.policy import Policy
+from agribot_description import Config
+from agribot_rl.evaluation import Evaluation, evaluate
+
+
+@dataclasses.dataclass(frozen=True)
+class Comparison:
+    command: Sequence[str]
+    config: Config
+    sources: Mapping[str, str]  # name -> file or module:Class
+    plant: str
+    scenarios: int
+    seed: int
+
+    def write(self, folder: Path, shown_as: Mapping[str, str] | None = None) -> dict[str, Any]:
+        """Give what metrics.json holds. `shown_as` is where the controllers' files will end up."""
+        controllers = {name: load_controller(source) for name, source in self.sources.items()}
+        evaluation = evaluate(controllers, self.config, self.plant, self.scenarios, self.seed)
+        fmus = [model.fmu.path for model in evaluation.models]
+        manifest = create_manifest(self.command, self.config, self.plant, self.sources, fmus)
+        manifest["seed"] = self.seed
+        for name, controller in controllers.items():
+            facts = manifest["controllers"][name]
+            facts["source"] = (shown_as or self.sources)[name]
+            facts |= {"control_rate": controller.control_rate, "training": _training(controller)}
+        results = Results(
+            self.plant,
+            "true",
+            {name: _results(evaluation, name, _training(own)) for name, own in controllers.items()},
+            paired=True,
+            bound=evaluation.bound,
+            conditions=[
+                {"terrain": s.episode.terrain, **s.episode.parameters} for s in evaluation.scenarios
+            ],
+            manifest=manifest,
+        )
+        for name in controllers:
+            # With these, a bag alone gives the same report again.
+            own = manifest | {
+                "controllers": {name: manifest["controllers"][name]},
+                "scenarios": {
+                    "bound_iae": evaluation.bound.tolist(),
+                    "conditions": results.conditions,
+                },
+            }
+            write_bag(folder / "bags" / name, name, evaluation.traces[name], evaluation.models, own)
+        return write_report(results, folder)
+
+
+def _training(controller: Controller) -> dict[str, Any]:
+    facts = controller.training if isinstance(controller, Policy) else {}
+    return {key: value for key, value in facts.items() if key != "config"}
+
+
+def _results(evaluation: Evaluation, name: str, training: Mapping[str, Any]) -> ControllerResults:
+    trace = evaluation.traces[name]
+    samples, time, recorded = trace.samples, trace.time, evaluation.models[0].recorded
+    runs = [
+        Run(
+            scenario.joint,
+            time,
+            np.full_like(time, scenario.target),
+            samples.true_position[:, index],
+            samples.applied_duty[:, index],
+            dict(zip(recorded, samples.recorded[:, index].T, strict=True)),
+        )
+        for index, scenario in enumerate(evaluation.scenarios)
+    ]
+    return ControllerResults(runs, evaluation.metrics[name], training)

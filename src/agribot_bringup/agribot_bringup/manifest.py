@@ -1,0 +1,70 @@
+"""What it takes to repeat a run: command, versions, seed, merged config and hashes."""
+
+import hashlib
+import importlib.metadata
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from agribot_bringup import VERSION
+from agribot_description import Config
+from agribot_description.config_text import config_data
+from agribot_description.files import file_hash
+
+FORMAT = 1
+_LIBRARIES = ("numpy", "fmpy", "onnxruntime", "gymnasium", "stable-baselines3", "torch", "rosbags")
+
+
+def versions() -> dict[str, str | None]:
+    found: dict[str, str | None] = {"agribot": VERSION, "python": platform.python_version()}
+    for name in _LIBRARIES:
+        try:
+            found[name] = importlib.metadata.version(name)
+        except importlib.metadata.PackageNotFoundError:
+            found[name] = None
+    return found | {"ros": os.environ.get("ROS_DISTRO")}
+
+
+def program_version(*command: str) -> str | None:
+    if not shutil.which(command[0]):
+        return None
+    output = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+    return next(iter(re.findall(r"\d+\.\d+\.\d+", output)), None)
+
+
+def create_manifest(
+    command: Sequence[str],
+    config: Config,
+    plant: str,
+    controllers: Mapping[str, str],
+    fmus: Iterable[Path],
+) -> dict[str, Any]:
+    """`controllers` gives each name's file, or its module:Class."""
+
+    def described(path: Path) -> dict[str, str | None]:
+        return {"source": str(path), "sha256": file_hash(path) if path.is_file() else None}
+
+    gazebo = {"gazebo": program_version("gz", "sim", "--versions")} if plant == "gazebo" else {}
+    return {
+        "format": FORMAT,
+        "command": list(command),
+        "plant": plant,
+        "versions": versions() | gazebo,
+        "machine": platform.machine(),
+        "controllers": {name: described(Path(source)) for name, source in controllers.items()},
+        "fmus": [described(path) for path in dict.fromkeys(fmus)],
+        "urdf": described(config.robot.urdf) if config.robot.urdf else None,
+        "config_sha256": _config_hash(config),
+        "config": config_data(config),
+    }
+
+
+def _config_hash(config: Config) -> str:
+    text = json.dumps(config_data(config, file_names_only=True), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()

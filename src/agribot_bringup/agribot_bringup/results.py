@@ -1,0 +1,46 @@
+"""What a report is made from, whether it came from a simulation or from a bag."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One joint following one reference. Each array has a value for each time."""
+
+    joint: str
+    time: Array
+    reference: Array
+    angle: Array  # the true one where it is known
+    applied_duty: Array
+    recorded: Mapping[str, Array]
+
+    @property
+    def step(self) -> float:
+        return float(self.reference[-1] - self.angle[0])
+
+
+@dataclass(frozen=True)
+class ControllerResults:
+    runs: Sequence[Run]
+    metrics: Mapping[str, Array]  # for each run; NaN where it cannot be known
+    training: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Results:
+    plant: str | None
+    angle: str  # "true" or "measured"
+    controllers: Mapping[str, ControllerResults]
+    paired: bool  # run i of every controller met the same scenario
+    bound: Array | None = None
+    # terrain and FMU parameters of each paired scenario
+    conditions: Sequence[Mapping[str, Any]] = ()
+    manifest: Mapping[str, Any] = field(default_factory=dict)
+    notes: Sequence[str] = ()

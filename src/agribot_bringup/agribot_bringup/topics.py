@@ -1,0 +1,13 @@
+"""The topics that every recording holds. docs/ros.md says what is in each."""
+
+JOINT_STATES = "joint_states"
+REFERENCE = "steering/reference"
+REQUESTED = "steering/requested"
+SHADOW = "steering/shadow"
+APPLIED = "steering/applied"
+SIMULATION = "steering/simulation"
+ACTUATOR = "steering/actuator"
+DIAGNOSTICS = "diagnostics"
+MANIFEST = "steering/manifest"
+
+JOINT_TOPICS = (JOINT_STATES, REFERENCE, REQUESTED, APPLIED, SIMULATION, ACTUATOR)

@@ -1,0 +1,39 @@
+"""Compare controllers on the same scenarios: metrics, a report and bags.
+
+Ratios are to the first controller.
+"""
+
+import argparse
+
+from agribot_bringup.naming import named_sources
+from agribot_bringup.output import result_folder
+from agribot_bringup.report import REPORT_FILES
+from agribot_bringup.verb import Outcome, add_out, add_simulation, config_from, whole_number
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "controllers",
+        nargs="+",
+        metavar="[NAME=]CONTROLLER",
+        help="a PID file, a policy file or module:Class",
+    )
+    add_out(parser, "DIR")
+    parser.add_argument("--plant", choices=("rig", "gazebo"), default="rig", help="default: rig")
+    parser.add_argument(
+        "--scenarios", type=whole_number(1, 10_000), default=200, metavar="N", help="default: 200"
+    )
+    add_simulation(parser)
+
+
+def run(options: argparse.Namespace) -> Outcome:
+    config, sources = config_from(options), named_sources(options.controllers)
+    with result_folder(options.out, (*REPORT_FILES, "bags"), options.force) as folder:
+        from agribot_bringup.comparison import Comparison
+        from agribot_bringup.report.summary import summary_text
+
+        comparison = Comparison(
+            options.command, config, sources, options.plant, options.scenarios, options.seed
+        )
+        summary = comparison.write(folder)
+    return Outcome(summary, f"{summary_text(summary)}\nReport: {options.out / 'report.html'}")

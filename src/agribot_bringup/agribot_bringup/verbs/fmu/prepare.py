@@ -1,0 +1,40 @@
+"""Unpack an FMU, with the config's values for it, into a folder that the plugins load.
+
+Launch files do this themselves. Use it for a URDF or SDF that you write by hand.
+"""
+
+import argparse
+from pathlib import Path
+
+from agribot_bringup.output import result_folder
+from agribot_bringup.verb import Outcome, add_config, add_out, config_from
+from agribot_description import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("fmu", type=Path, metavar="FILE")
+    add_out(parser, "DIR")
+    add_config(parser)
+    parser.add_argument(
+        "--joint", metavar="NAME", help="whose values to store; default: the first joint's"
+    )
+
+
+def run(options: argparse.Namespace) -> Outcome:
+    from agribot_description.errors import suggest
+    from agribot_fmi_system.fmu_file import INDEX, unpack
+    from agribot_fmi_system.resolve import resolve
+
+    models = {model.joint.name: model for model in resolve(config_from(options))}
+    joint = options.joint or next(iter(models))
+    if joint not in models:
+        raise InputError(
+            f'--joint "{joint}" is not a steering joint. {suggest(joint, models, "joints")}'
+        )
+    out = options.out.resolve()
+    empty = out.is_dir() and not any(out.iterdir())
+    if out.exists() and not empty and not (out / INDEX).exists():
+        raise InputError(f"{options.out} exists and is not a prepared FMU. Choose another --out.")
+    with result_folder(out.parent, [out.name], options.force or empty) as scratch:
+        unpack(models[joint].fmu, scratch / out.name, models[joint].settings)
+    return Outcome({"folder": out, "settings": models[joint].settings}, f"Prepared {out}")
