@@ -16,6 +16,7 @@ endif()
 find_package(Threads REQUIRED)
 add_library(agribot_fmi_core ${AGRIBOT_FMI_LINKAGE}
   ${here}/src/actuator.cpp
+  ${here}/src/command_path.cpp
   ${here}/src/fmi2_instance.cpp
   ${here}/src/fmi3_instance.cpp
   ${here}/src/fmu_instance.cpp

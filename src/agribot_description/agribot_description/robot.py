@@ -20,15 +20,21 @@ MAX_URDF_BYTES = 16 << 20
 
 @dataclass(frozen=True)
 class SteeringJoint:
-    """One joint as the rig sees it."""
+    """One joint as the rig sees it. For a prismatic one, read m, kg and N."""
 
     name: str
     lower: float
     upper: float
     inertia: float  # kg.m2 of all that turns, about the joint's axis
     scrub_per_friction: float  # N.m
+    damping: float  # N.m.s/rad
+    body_inertia: float  # the URDF's own, where actuator.load.inertia replaces it
+    fixed_scrub: float | None = None
+    prismatic: bool = False
 
     def scrub_torque(self, terrain: str) -> float:
+        if self.fixed_scrub is not None:
+            return self.fixed_scrub
         return self.scrub_per_friction * TERRAIN_FRICTION[terrain]
 
 
@@ -77,26 +83,44 @@ def _steering_joint(config: Config, robot: ET.Element, name: str) -> SteeringJoi
         )
     joint = joints[name]
     lower, upper = (_numbers(joint, "limit", end, "0")[0] for end in ("lower", "upper"))
-    if joint.get("type") != "revolute" or not lower < upper:
-        raise InputError(f"{source}: {name} must be a revolute joint with lower and upper limits.")
+    if joint.get("type") not in ("revolute", "prismatic") or not lower < upper:
+        raise InputError(
+            f"{source}: {name} must be a revolute joint or a prismatic one, with lower and upper "
+            "limits."
+        )
+    prismatic = joint.get("type") == "prismatic"
     axis = _numbers(joint, "axis", "xyz", "1 0 0")
     axis /= np.linalg.norm(axis) or 1.0
     inertia = sum(
-        _inertia_about(axis, inertial, pose) for inertial, pose in _bodies(robot, joint, np.eye(4))
+        _mass(inertial) if prismatic else _inertia_about(axis, inertial, pose)
+        for inertial, pose in _bodies(robot, joint, np.eye(4))
     )
     if not inertia > 0:
         raise InputError(f"{source}: the links that {name} turns have no inertia. Add <inertial>.")
-    own = config.for_joint(name).robot
+    own, measured = config.for_joint(name).robot, config.for_joint(name).actuator.load
     load = own.wheel_load
     if load is None:
-        mass = sum(
-            _numbers(body, "mass", "value", "0")[0] for body in robot.findall("link/inertial")
-        )
+        mass = sum(_mass(body) for body in robot.findall("link/inertial"))
         # A robot that steers two wheels still stands on four.
         load = mass * GRAVITY / max(4, len(own.steering_joints))
     # Eaton's steering catalogue: T = W mu sqrt(B^2 / 8 + E^2)
     lever = math.sqrt(own.tyre_width**2 / 8 + own.kingpin_offset**2)
-    return SteeringJoint(name, float(lower), float(upper), inertia, float(load * lever))
+    return SteeringJoint(
+        name,
+        float(lower),
+        float(upper),
+        inertia=measured.inertia or inertia,
+        # Nothing says what a sliding joint turns, so it gets no tyre.
+        scrub_per_friction=0.0 if prismatic else float(load * lever),
+        damping=own.steering_damping if measured.damping is None else measured.damping,
+        body_inertia=inertia,
+        fixed_scrub=measured.scrub_torque,
+        prismatic=prismatic,
+    )
+
+
+def _mass(inertial: ET.Element) -> float:
+    return float(_numbers(inertial, "mass", "value", "0")[0])
 
 
 def _numbers(parent: ET.Element, tag: str, attribute: str, default: str) -> NDArray[np.float64]:
@@ -145,6 +169,4 @@ def _inertia_about(
     )
     local_axis = pose[:3, :3].T @ axis
     distance = np.linalg.norm(np.cross(axis, pose[:3, 3]))
-    return float(
-        local_axis @ tensor @ local_axis + _numbers(inertial, "mass", "value", "0")[0] * distance**2
-    )
+    return float(local_axis @ tensor @ local_axis + _mass(inertial) * distance**2)

@@ -11,6 +11,7 @@ from agribot_description.robot import SteeringJoint, steering_joints
 from agribot_description.sections.actuator import Variables
 from agribot_description.sections.randomisation import STANDARD_SPREADS
 from agribot_fmi_system.fmu_file import BUILT_IN_FMU, FmuFile, FmuVariable, cached_folder, open_fmu
+from agribot_fmi_system.parameters import Parameter, joint_parameters
 
 USUAL_RECORDS = ("pressureA", "pressureB", "spoolPosition")
 
@@ -23,7 +24,9 @@ class JointModel:
     fmu: FmuFile
     settings: Mapping[str, str]
     recorded: tuple[str, ...]
-    # FMU parameter -> the bounds of its uniform draw
+    # What an episode can vary, with its configured value
+    parameters: Mapping[str, Parameter]
+    # parameter -> the bounds of its uniform draw
     ranges: Mapping[str, tuple[float, float]]
     terrains: tuple[str, ...]
 
@@ -62,9 +65,10 @@ def _model(
     numbers = {
         "step": config.actuator.step,
         "inertia": joint.inertia,
+        "body_inertia": joint.body_inertia,
         "lower": joint.lower,
         "upper": joint.upper,
-        "damping": robot.steering_damping,
+        "damping": joint.damping,
         "scrub_torque": joint.scrub_torque(robot.terrain),
         "tyre_twist": robot.tyre_twist,
         "tyre_relaxation": robot.tyre_relaxation,
@@ -72,6 +76,7 @@ def _model(
         "resolution": (joint.upper - joint.lower) / 2**sensor.bits if sensor.bits else 0.0,
         "velocity_time_constant": sensor.velocity_time_constant,
         "max_duty": config.hardware.max_duty,
+        **{f"command.{name}": value for name, value in vars(config.actuator.command).items()},
     }
     settings = {
         **{name: repr(value) for name, value in numbers.items()},
@@ -82,11 +87,11 @@ def _model(
         },
         "record": ";".join(recorded),
     }
-    if not config.randomisation.enabled:
-        return JointModel(joint, fmu, settings, recorded, {}, (robot.terrain,))
-    return JointModel(
-        joint, fmu, settings, recorded, _ranges(config, fmu), config.randomisation.terrains
-    )
+    parameters = joint_parameters(config, joint, fmu)
+    varies = config.randomisation.enabled
+    ranges = _ranges(config, fmu, parameters) if varies else {}
+    terrains = config.randomisation.terrains if varies else (robot.terrain,)
+    return JointModel(joint, fmu, settings, recorded, parameters, ranges, terrains)
 
 
 def _find(
@@ -143,7 +148,7 @@ def _parameter_text(config: Config, fmu: FmuFile, name: str, value: Scalar) -> s
     return repr(float(value))
 
 
-def _check_range(where: str, variable: FmuVariable, value: float) -> None:
+def _check_range(where: str, variable: FmuVariable | Parameter, value: float) -> None:
     if _within(variable, value) != value:
         ends = [
             f"{word} {end:g}"
@@ -154,28 +159,28 @@ def _check_range(where: str, variable: FmuVariable, value: float) -> None:
         raise InputError(f"{where} is {value:g}. It must be {' and '.join(ends)}{unit}.")
 
 
-def _within(variable: FmuVariable, value: float) -> float:
+def _within(variable: FmuVariable | Parameter, value: float) -> float:
     value = value if variable.low is None else max(value, variable.low)
     return value if variable.high is None else min(value, variable.high)
 
 
-def _ranges(config: Config, fmu: FmuFile) -> dict[str, tuple[float, float]]:
-    parameters = fmu.names("parameter")
-    standard = {
-        name: share
-        for name, share in STANDARD_SPREADS.items()
-        if name in parameters and fmu.variables[name].is_real
-    }
+def _ranges(
+    config: Config, fmu: FmuFile, parameters: Mapping[str, Parameter]
+) -> dict[str, tuple[float, float]]:
+    standard = {name: share for name, share in STANDARD_SPREADS.items() if name in parameters}
     ranges = {}
     for name, spread in {**standard, **config.randomisation.parameters}.items():
         key = f"randomisation.parameters.{name}"
-        variable = _find(config, fmu, key, name, parameters, "parameters", real=True)
+        if name not in parameters:
+            _find(
+                config, fmu, key, name, [*fmu.names("parameter"), *parameters], "parameters", True
+            )
+        own = parameters[name]
         if isinstance(spread, tuple):
             for end in spread:
-                _check_range(config.where(key), variable, end)
+                _check_range(config.where(key), own, end)
             ranges[name] = spread
         elif spread:
-            centre = float(config.actuator.parameters.get(name, variable.start or 0))
-            width = abs(centre) * spread
-            ranges[name] = (_within(variable, centre - width), _within(variable, centre + width))
+            width = abs(own.value) * spread
+            ranges[name] = (_within(own, own.value - width), _within(own, own.value + width))
     return ranges

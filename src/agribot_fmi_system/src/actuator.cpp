@@ -10,6 +10,7 @@ Actuator::Actuator(std::shared_ptr<const PreparedFmu> fmu, const Settings & sett
 : fmu_(std::move(fmu)),
   instance_(FmuInstance::create(fmu_)),
   parameters_(settings.below("parameter.")),
+  command_(settings),
   torque_name_(settings.text("variable.torque", "jointTorque")),
   torque_reference_(real(torque_name_))
 {
@@ -80,8 +81,13 @@ void Actuator::reset(double position, const Parameters & parameters)
   }
   for (const auto & [name, value] : parameters)
   {
-    instance_->set_number(fmu_->variable(name), value);
+    if (!is_host_parameter(name))
+    {
+      const bool prefixed = name.rfind("fmu.", 0) == 0 && is_host_parameter(name.substr(4));
+      instance_->set_number(fmu_->variable(prefixed ? name.substr(4) : name), value);
+    }
   }
+  command_.reset(parameters);
   instance_->enter_initialisation();
   set_inputs({0.0, position, 0.0, 0.0});
   instance_->exit_initialisation();
@@ -91,6 +97,7 @@ void Actuator::reset(double position, const Parameters & parameters)
 
 double Actuator::step(double duty, double position, double velocity, Duration step)
 {
+  duty = command_.step(duty, time_, step);
   set_inputs({duty, position, velocity, (velocity - last_velocity_) / seconds(step)});
   last_velocity_ = velocity;
   instance_->do_step(seconds(time_), seconds(step));

@@ -27,11 +27,21 @@ RigAxis::RigAxis(const Settings & given)
 {
 }
 
+void RigAxis::reset(const Episode & episode)
+{
+  const double damping = kLoadDamping.configured(settings(), 0.0);
+  added_damping_ = kLoadDamping.in(episode.parameters, damping) - damping;
+  inertia_ = kLoadInertia.in(episode.parameters, kLoadInertia.configured(settings(), inertia_));
+  Episode own = episode;
+  own.scrub_torque = kLoadScrub.in(episode.parameters, episode.scrub_torque);
+  SteeringAxis::reset(own);
+}
+
 void RigAxis::advance()
 {
   // Semi-implicit Euler, as in Gazebo's engines.
   const double h = seconds(step_);
-  double speed = velocity() + h / inertia_ * drive(step_);
+  double speed = velocity() + h / inertia_ * (drive(step_) - added_damping_ * velocity());
   if (std::abs(speed) > kRunawaySpeed)
   {
     throw FmuError(

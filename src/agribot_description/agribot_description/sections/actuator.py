@@ -19,12 +19,46 @@ class Variables:
 
 
 @dataclass(frozen=True)
+class Command:
+    """What happens to the duty on its way to the FMU. The defaults leave it as it is."""
+
+    delay: float = key(0.0, "Added to the FMU's own", "s", (0, 2), per_joint=True)
+    dead_band: float = key(
+        0.0,
+        "Duty that does nothing; below 0 it narrows the FMU's own",
+        "1",
+        (-0.9, 0.9),
+        per_joint=True,
+    )
+    gain: float = key(1.0, "The FMU's input at full duty", "1", (-1e4, 1e4), per_joint=True)
+
+
+@dataclass(frozen=True)
+class Load:
+    """Measured values in place of the robot section's. A prismatic joint takes kg, N.s/m and N."""
+
+    inertia: float | None = key(None, "null is the URDF's", "kg.m2", (1e-9, 1e9), per_joint=True)
+    damping: float | None = key(
+        None, "null is robot.steering_damping", "N.m.s/rad", (0, 1e6), per_joint=True
+    )
+    scrub_torque: float | None = key(
+        None,
+        "The same on every terrain; null follows tyre and terrain",
+        "N.m",
+        (0, 1e7),
+        per_joint=True,
+    )
+
+
+@dataclass(frozen=True)
 class Actuator:
     """The FMU that stands for a valve and its cylinder."""
 
     fmu: Path | None = key(None, "Your own FMU; null is the built-in one", per_joint=True)
     step: float = assumed(0.001, "Step of the FMU and of the physics", "s", (1e-5, 0.01))
     variables: Variables = field(default_factory=Variables)
+    command: Command = field(default_factory=Command)
+    load: Load = field(default_factory=Load)
     record: tuple[str, ...] | None = key(
         None, "FMU variables to record; null is pressureA, pressureB and spoolPosition, if there"
     )

@@ -26,7 +26,8 @@ class Randomisation:
     )
     parameters: Mapping[str, Spread] = key(
         {},
-        "For each FMU parameter, a share of its value either way (0 holds it) or [low, high]",
+        "For each parameter of the FMU, or such as command.delay and load.inertia: a share of its "
+        "value either way (0 holds it) or [low, high]",
         source=STANDARD,
         per_joint=True,
     )

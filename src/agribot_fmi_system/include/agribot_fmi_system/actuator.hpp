@@ -7,15 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "agribot_fmi_system/command_path.hpp"
 #include "agribot_fmi_system/fmu_instance.hpp"
 
 namespace agribot_fmi_system
 {
-
-using Duration = std::chrono::nanoseconds;
-using Parameters = std::map<std::string, double>;
-
-inline double seconds(Duration duration) { return 1e-9 * static_cast<double>(duration.count()); }
 
 /// An FMU that turns duty and joint motion into torque.
 class Actuator
@@ -49,6 +45,7 @@ private:
   std::shared_ptr<const PreparedFmu> fmu_;
   std::unique_ptr<FmuInstance> instance_;
   Settings::Values parameters_;
+  CommandPath command_;
 
   std::size_t inputs_ = 0;
   std::array<std::uint32_t, kSignals> input_references_{};

@@ -124,6 +124,7 @@ public:
     for (auto & joint : joints_)
     {
       const Stopwatch stopwatch(joint.axis->busy);
+      joint.axis->time = info.simTime;
       const auto * position = ecm.Component<components::JointPosition>(joint.entity);
       const auto * velocity = ecm.Component<components::JointVelocity>(joint.entity);
       if (
