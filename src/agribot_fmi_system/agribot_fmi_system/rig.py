@@ -6,14 +6,22 @@ from collections.abc import Sequence
 from agribot_description import Config
 from agribot_fmi_system.axes import start_episodes
 from agribot_fmi_system.plant import Array, Episode, Samples
-from agribot_fmi_system.resolve import resolve
+from agribot_fmi_system.resolve import JointModel, resolve
 
 
 class RigPlant:
     name = "rig"
 
-    def __init__(self, config: Config, size: int, threads: int | None = None) -> None:
-        self.models = resolve(config)
+    def __init__(
+        self,
+        config: Config,
+        size: int,
+        threads: int | None = None,
+        *,
+        models: Sequence[JointModel] | None = None,
+    ) -> None:
+        """`models` stand in for the config's own."""
+        self.models = resolve(config) if models is None else models
         from agribot_fmi_system import _core  # resolve explains why it may not be built
 
         self.size = size
