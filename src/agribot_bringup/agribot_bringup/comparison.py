@@ -75,6 +75,7 @@ def _results(evaluation: Evaluation, name: str, training: Mapping[str, Any]) -> 
             time,
             np.full_like(time, scenario.target),
             samples.true_position[:, index],
+            samples.true_velocity[:, index],
             samples.applied_duty[:, index],
             dict(zip(recorded, samples.recorded[:, index].T, strict=True)),
         )

@@ -34,7 +34,7 @@ def _split(word: str) -> tuple[str | None, str]:
     name, _, source = word.partition("=")
     if not _NAME.fullmatch(name):
         raise InputError(
-            f'"{name}" cannot be a name. Start with a letter or digit, and use at most 64 of those or _ . + -'
+            f'"{name}" cannot be a name. Use up to 64 letters, digits or _.+-, a letter first.'
         )
     return name, source
 

@@ -18,12 +18,20 @@ class Run:
     time: Array
     reference: Array
     angle: Array  # the true one where it is known
+    velocity: Array
     applied_duty: Array
     recorded: Mapping[str, Array]
 
     @property
     def step(self) -> float:
         return float(self.reference[-1] - self.angle[0])
+
+    def part(self, rows: slice) -> "Run":
+        signals = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        recorded = {name: values[rows] for name, values in self.recorded.items()}
+        return Run(self.joint, recorded=recorded, **signals)
 
 
 @dataclass(frozen=True)
@@ -44,3 +52,5 @@ class Results:
     conditions: Sequence[Mapping[str, Any]] = ()
     manifest: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    # each recording from start to end, joint by joint
+    timelines: Mapping[str, Sequence[Run]] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """The figures by which controllers are compared. docs/evaluation.md defines them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -25,20 +25,34 @@ def paper_reward(error: Array, velocity: Array) -> Array:
 
 def measure(trace: Trace) -> dict[str, Array]:
     """Each metric, for each run."""
-    error = trace.reference - trace.samples.true_position
+    own = trace.samples
+    signals = (trace.reference[None], own.true_position, own.true_velocity, own.applied_duty)
+    return measure_signals(trace.time, signals, trace.cycles_per_control)
+
+
+def measure_signals(
+    time: Array, signals: Iterable[Array], cycles_per_control: int | None
+) -> dict[str, Array]:
+    """`signals` are reference, angle, velocity and applied duty, each [row, run].
+
+    What cannot be known is NaN: settling and overshoot under a moving reference, and the paper's
+    return without the control rate.
+    """
+    reference, angle, velocity, duty = signals
+    error = reference - angle
     size = np.abs(error)
+    moving = np.where(np.ptp(reference, axis=0) > 0, np.nan, 0.0)
     # A run that never settles counts its whole length.
-    settled_at = np.minimum(trace.time + trace.period, trace.time[-1])[:, None]
-    controls = slice(trace.cycles_per_control, None, trace.cycles_per_control)
+    next_time = np.append(time[1:], time[-1])[:, None]
+    controls = slice(cycles_per_control, None, cycles_per_control)
+    paper_return = paper_reward(error[controls], velocity[controls]).sum(axis=0)
     return {
-        "iae": integral(size, trace.period),
-        "settling_time": (settled_at * (size > SETTLED_WITHIN)).max(axis=0),
-        "overshoot": np.maximum((-np.sign(error[0]) * error).max(axis=0), 0.0),
+        "iae": (np.diff(time)[:, None] * (size[1:] + size[:-1])).sum(axis=0) / 2,
+        "settling_time": moving + (next_time * (size > SETTLED_WITHIN)).max(axis=0),
+        "overshoot": moving + np.maximum((-np.sign(error[0]) * error).max(axis=0), 0.0),
         "final_error": size[-1],
-        "valve_travel": np.abs(np.diff(trace.samples.applied_duty, axis=0)).sum(axis=0),
-        "paper_return": paper_reward(error[controls], trace.samples.true_velocity[controls]).sum(
-            axis=0
-        ),
+        "valve_travel": np.abs(np.diff(duty, axis=0)).sum(axis=0),
+        "paper_return": paper_return if cycles_per_control else np.full_like(paper_return, np.nan),
     }
 
 

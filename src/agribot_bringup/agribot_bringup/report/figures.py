@@ -1,5 +1,6 @@
 """The report's figures."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -29,6 +30,8 @@ _MOST_VARIABLES = 6
 
 def draw_figures(results: Results) -> Iterator[tuple[str, str, Figure]]:
     """Each figure that the results allow: its file name, its caption and itself."""
+    if results.timelines:
+        yield "timeline", "Each recording from its first reference to its end.", _timeline(results)
     examples = _examples(results)
     how = (
         "The steps at the 20th, 55th and 90th percentile of size, chosen without regard to "
@@ -91,6 +94,23 @@ def _legend(figure: Figure, axes: Any) -> None:
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=6)
 
 
+def _timeline(results: Results) -> Figure:
+    joints = list(dict.fromkeys(run.joint for runs in results.timelines.values() for run in runs))
+    figure, axes = _grid(len(joints), 2, 0.9 + 1.4 * len(joints))
+    for (name, runs), colour in zip(results.timelines.items(), itertools.cycle(_COLOURS)):
+        for run in runs:
+            angle, duty = axes[joints.index(run.joint)]
+            time = run.time - run.time[0]
+            angle.plot(time, np.degrees(run.reference), "--", color="0.4", lw=1)
+            angle.plot(time, np.degrees(run.angle), color=colour, label=name)
+            angle.set_title(run.joint, fontsize=9, loc="left")
+            angle.set_ylabel("Angle (°)")
+            duty.plot(time, run.applied_duty, color=colour, lw=0.8)
+            duty.set(ylim=(-1.05, 1.05), ylabel="Applied duty")
+    _legend(figure, axes[0, 0])
+    return figure
+
+
 def _tracking(results: Results, examples: list[dict[str, Run]]) -> Figure:
     figure, axes = _grid(3, len(examples), 6)
     for (angle, error, duty), runs in zip(axes.T, examples, strict=True):
@@ -132,7 +152,7 @@ def _errors(results: Results) -> Figure:
     figure = Figure(figsize=(10, 3.2), layout="constrained")
     error, travel = figure.subplots(1, 2, sharex=True)
     for name, own in results.controllers.items():
-        sizes = np.degrees([abs(run.step) for run in own.runs])
+        sizes = np.degrees([max(abs(run.step), 1e-3) for run in own.runs])
         style = {"s": 9, "alpha": 0.6, "lw": 0, "color": _colour(results, name), "label": name}
         above = own.metrics["iae"] - (0 if results.bound is None else results.bound)
         error.scatter(sizes, np.degrees(above), **style)
