@@ -42,5 +42,9 @@ class RigPlant:
     def step(self, duty: Array, cycles: int) -> Samples:
         return Samples(self._rig.run(duty, cycles))
 
+    def replay(self, duty: Array) -> Samples:
+        """One manager cycle for each row of duty[cycle, slot]."""
+        return Samples(self._rig.run(duty, len(duty)))
+
     def close(self) -> None:
         self._axes, self._rig = [], None

@@ -41,7 +41,10 @@ PYBIND11_MODULE(_core, module)
       "run",
       [](Rig & rig, const Array & duty, std::size_t cycles)
       {
-        if (static_cast<std::size_t>(duty.size()) != rig.size())
+        const bool each_cycle = duty.ndim() == 2 && cycles > 0 &&
+                                static_cast<std::size_t>(duty.shape(0)) == cycles &&
+                                static_cast<std::size_t>(duty.shape(1)) == rig.size();
+        if (!each_cycle && static_cast<std::size_t>(duty.size()) != rig.size())
         {
           throw std::invalid_argument("Give one duty for each axis of the rig.");
         }
@@ -49,7 +52,7 @@ PYBIND11_MODULE(_core, module)
         double * out = samples.mutable_data();
         {
           const py::gil_scoped_release release;
-          rig.run(duty.data(), cycles, out);
+          rig.run(duty.data(), cycles, out, each_cycle);
         }
         return samples;
       });

@@ -71,12 +71,13 @@ Rig::Rig(
   }
 }
 
-void Rig::run(const double * duty, std::size_t cycles, double * samples)
+void Rig::run(const double * duty, std::size_t cycles, double * samples, bool each_cycle)
 {
   for (std::size_t i = 0; i < size(); ++i)
   {
     axes_[i]->command(duty[i]);
   }
+  const double * sequence = each_cycle ? duty : nullptr;
   const std::size_t parts =
     std::clamp<std::size_t>(size() * cycles * steps_per_cycle_ / kStepsPerThread, 1, threads_);
   std::vector<std::future<void>> others;
@@ -85,16 +86,17 @@ void Rig::run(const double * duty, std::size_t cycles, double * samples)
     others.push_back(
       std::async(
         std::launch::async, &Rig::run_part, this, size() * part / parts,
-        size() * (part + 1) / parts, cycles, samples));
+        size() * (part + 1) / parts, cycles, sequence, samples));
   }
-  run_part(0, size() / parts, cycles, samples);
+  run_part(0, size() / parts, cycles, sequence, samples);
   for (auto & other : others)
   {
     other.get();
   }
 }
 
-void Rig::run_part(std::size_t begin, std::size_t end, std::size_t cycles, double * samples)
+void Rig::run_part(
+  std::size_t begin, std::size_t end, std::size_t cycles, const double * sequence, double * samples)
 {
   const double period = seconds(axes_.front()->step()) * static_cast<double>(steps_per_cycle_);
   const std::size_t channels = channel_count();
@@ -103,6 +105,10 @@ void Rig::run_part(std::size_t begin, std::size_t end, std::size_t cycles, doubl
     const std::size_t last = std::min(first + kInterleaved, end);
     for (std::size_t cycle = 0; cycle < cycles; ++cycle)
     {
+      for (std::size_t i = first; sequence && i < last; ++i)
+      {
+        axes_[i]->command(sequence[cycle * size() + i]);
+      }
       for (std::size_t step = 0; step < steps_per_cycle_; ++step)
       {
         for (std::size_t i = first; i < last; ++i)

@@ -31,13 +31,16 @@ public:
   Rig(std::vector<std::shared_ptr<RigAxis>> axes, std::size_t steps_per_cycle, std::size_t threads);
 
   /// Hold each axis's duty for some manager cycles. `samples` is [cycle][axis][channel].
-  void run(const double * duty, std::size_t cycles, double * samples);
+  /// With `each_cycle`, `duty` is [cycle][axis] instead.
+  void run(const double * duty, std::size_t cycles, double * samples, bool each_cycle = false);
 
   std::size_t size() const { return axes_.size(); }
   std::size_t channel_count() const { return axes_.front()->channel_count(); }
 
 private:
-  void run_part(std::size_t begin, std::size_t end, std::size_t cycles, double * samples);
+  void run_part(
+    std::size_t begin, std::size_t end, std::size_t cycles, const double * sequence,
+    double * samples);
 
   std::vector<std::shared_ptr<RigAxis>> axes_;
   std::size_t steps_per_cycle_, threads_;
