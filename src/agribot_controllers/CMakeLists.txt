@@ -15,6 +15,12 @@ install(DIRECTORY include/ DESTINATION include/${PROJECT_NAME})
 install(TARGETS ${PROJECT_NAME}_core EXPORT ${PROJECT_NAME} ARCHIVE DESTINATION lib)
 ament_export_targets(${PROJECT_NAME})
 
+if(DEFINED ENV{ROS_DISTRO})
+  include(plugins.cmake)
+else()
+  message(STATUS "ROS 2 is not sourced, so the ros2_control plugins are left out.")
+endif()
+
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   ament_add_pytest_test(pytest test TIMEOUT 1800 ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,11 @@ import yaml
 
 from agribot_controllers import _core
 from agribot_controllers.controller import Array, ControllerError
+from agribot_controllers.file_text import plain_number, read_file
 
 FORMAT = 1
 MAX_BYTES = 1 << 16
+MAX_DEPTH = 8
 
 
 def _gain(default: float, high: float, doc: str, low: float = 0.0) -> Any:
@@ -66,15 +69,15 @@ def pid_yaml(settings: PidSettings) -> str:
 
 
 def read_pid(path: Path) -> PidSettings:
+    """src/files/pid_file.cpp accepts and refuses the same files."""
     fields = {item.name: item.metadata for item in dataclasses.fields(PidSettings)}
     values: dict[str, float] = {}
-    for key, node in _parameters(path):
-        name, where = str(key.value), f"{path}:{key.start_mark.line + 1}"
+    for name, value, where in _entries(path):
         if name in values:
             raise ControllerError(f"{where}: {name} is set twice. Keep one of them.")
-        values[name] = _number(node)
+        values[name] = value
         if name == "format":
-            if values[name] != FORMAT:
+            if value != FORMAT:
                 raise ControllerError(
                     f"{where}: this release reads format {FORMAT} only. Update Agribot."
                 )
@@ -82,9 +85,9 @@ def read_pid(path: Path) -> PidSettings:
             close = difflib.get_close_matches(name.lower(), fields, n=1)
             fix = f'Did you mean "{close[0]}"?' if close else f"The keys are: {', '.join(fields)}."
             raise ControllerError(f'{where}: a PID has no key "{name}". {fix}')
-        elif not fields[name]["low"] <= values[name] <= fields[name]["high"]:
+        elif not fields[name]["low"] <= value <= fields[name]["high"]:
             raise ControllerError(
-                f"{where}: {name} must be a plain number with a decimal point, from "
+                f"{where}: {name} must be a plain number such as 0.5, without quotes, from "
                 f"{fields[name]['low']:g} to {fields[name]['high']:g} ({fields[name]['doc']})."
             )
     for name in ("format", "control_rate", "kp"):
@@ -96,37 +99,49 @@ def read_pid(path: Path) -> PidSettings:
     return PidSettings(**values)
 
 
-def _number(node: yaml.Node) -> float:
-    try:
-        return float(node.value)
-    except (TypeError, ValueError):
-        return math.nan
+def _entries(path: Path) -> Iterator[tuple[str, float, str]]:
+    """Each key, its number (or NaN) and its place."""
+    events = _events(path)
+
+    def expect(*kinds: type, allowed: bool = True) -> Any:
+        event = next(events)
+        if not allowed or type(event) not in kinds:
+            raise ControllerError(
+                f'{path}:{event.start_mark.line + 1}: not a PID file: it must hold one "/**:", '
+                'with "ros__parameters:" indented below it and the gains below that, as in '
+                '"kp: 2.0". Make one with: agribot tune'
+            )
+        return event
+
+    expect(yaml.StreamStartEvent)
+    expect(yaml.DocumentStartEvent)
+    # The parameters sit under one node name, which may be nested in namespaces.
+    names: list[str] = []
+    while names[-1:] != ["ros__parameters"]:
+        expect(yaml.MappingStartEvent, allowed=len(names) < MAX_DEPTH)
+        names.append(expect(yaml.ScalarEvent).value)
+    expect(yaml.MappingStartEvent, allowed=len(names) > 1)
+    while hasattr(key := expect(yaml.ScalarEvent, yaml.MappingEndEvent), "value"):
+        value = next(events)
+        plain = isinstance(value, yaml.ScalarEvent) and not value.style and value.tag is None
+        number = plain_number(value.value) if plain else math.nan
+        yield key.value, number, f"{path}:{key.start_mark.line + 1}"
+    for _ in names:
+        expect(yaml.MappingEndEvent)
+    expect(yaml.DocumentEndEvent)
+    expect(yaml.StreamEndEvent)
 
 
-def _parameters(path: Path) -> list[tuple[yaml.Node, yaml.Node]]:
+def _events(path: Path) -> Iterator[Any]:
+    data = read_file(path, MAX_BYTES, "a PID file")
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise ControllerError(f"{path} is over the limit of 64 KiB for a PID file.")
-        node = yaml.compose(data, yaml.SafeLoader)
-    except OSError as error:
-        raise ControllerError(f"{path}: {error.strerror}. Give the path of a PID file.") from None
+        # libyaml is the parser of ROS and of the plugin. PyYAML's own refuses some tabs.
+        yield from yaml.parse(data, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise ControllerError(
-            f"{path}:{line}: not valid YAML: {error.problem}. Check the colons, and indent with spaces."
+            f"{path}:{line}: not valid YAML: {error.problem}. Check the colons, and indent with "
+            "spaces."
         ) from None
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, UnicodeError):
         raise ControllerError(f"{path} is not YAML text. Save it as UTF-8.") from None
-    # The parameters sit under one node name, which may be nested in namespaces.
-    for _ in range(8):
-        if not (isinstance(node, yaml.MappingNode) and len(node.value) == 1):
-            break
-        ((key, node),) = node.value
-        if key.value == "ros__parameters" and isinstance(node, yaml.MappingNode):
-            return list(node.value)
-    raise ControllerError(
-        f'{path} is not a PID file: it must hold one "/**:", with "ros__parameters:" indented '
-        "below it and the gains below that. Make one with: agribot tune"
-    )

@@ -1,7 +1,9 @@
 """Runs a policy: one ONNX file that holds its own history, scaling and self-check."""
 
+import itertools
 import json
 import math
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from agribot_controllers.controller import Array, ControllerError
+from agribot_controllers.file_text import plain_number, read_file
 
 FORMAT = 1
 OPSET = 17
@@ -17,6 +20,7 @@ OUTPUTS = ("duty_cycle", "next_state")
 TRACE_TOLERANCE = 1e-4
 MAX_BYTES = 64 << 20
 MAX_STATE_SIZE = 1 << 16
+MAX_TRACE_STEPS = 10_000
 
 
 def open_session(model: bytes) -> Any:
@@ -41,23 +45,23 @@ class PolicyGraph:
         self._session, self._outputs = session, list(outputs)
         shapes = {item.name: item.shape for item in session.get_inputs()}
         self._signals = [(name, index) for index, name in enumerate(SIGNALS) if name in shapes]
-        self._state_size = shapes["state"][1]
+        self.state_size: int = shapes["state"][1]
         self.reset(1)
 
     def reset(self, size: int) -> None:
-        self._state = np.zeros((size, self._state_size), np.float32)
+        self.state = np.zeros((size, self.state_size), np.float32)
 
     def run(self, *signals: Array) -> np.ndarray:
         feed = {
             name: np.asarray(signals[index], np.float32).reshape(-1, 1)
             for name, index in self._signals
         }
-        output, self._state = self._session.run(self._outputs, {**feed, "state": self._state})
+        output, self.state = self._session.run(self._outputs, {**feed, "state": self.state})
         return np.asarray(output)
 
 
 class Policy:
-    """A policy that has passed its self-check."""
+    """A policy that has passed its self-check. src/files/policy_file.cpp makes the same checks."""
 
     def __init__(self, model: bytes, name: str = "the policy") -> None:
         self._name = name
@@ -69,38 +73,33 @@ class Policy:
             raise self._error(
                 f"it cannot be loaded as ONNX ({str(error).split(' : ')[-1].strip()})"
             ) from None
-        metadata = session.get_modelmeta().custom_metadata_map
-        if "format" not in metadata:
-            raise self._error('its metadata has no "format"')
-        if metadata["format"] != str(FORMAT):
-            raise ControllerError(
-                f"{name} has format {metadata['format']}, and this release reads format {FORMAT}. Update Agribot."
-            )
-        self._check_tensors(session)
         try:
-            self.control_rate = float(metadata["control_rate"])
-            self.angle_range = (float(metadata["min_angle"]), float(metadata["max_angle"]))
-            self.training: dict[str, Any] = dict(json.loads(metadata.get("training", "{}")))
-            trace = np.array(metadata["trace"].split(), float).reshape(-1, len(SIGNALS) + 1)
-        except (KeyError, ValueError, TypeError) as error:
-            raise self._error(f"its metadata is incomplete or damaged ({error})") from None
-        if not (
-            0 < self.control_rate < math.inf
-            and self.angle_range[0] < self.angle_range[1]
-            and len(trace)
-        ):
+            self._metadata: dict[str, str] = session.get_modelmeta().custom_metadata_map
+            if (version := self._entry("format")) != str(FORMAT):
+                raise ControllerError(
+                    f"{name} has format {version}, and this release reads format {FORMAT}. "
+                    "Update Agribot."
+                )
+            self._check_tensors(session)
+        except UnicodeDecodeError:
+            raise self._error("its metadata or names are not UTF-8") from None
+        self.control_rate, low, high = (
+            self._number(key, self._entry(key))
+            for key in ("control_rate", "min_angle", "max_angle")
+        )
+        self.angle_range = (low, high)
+        self.training = _training_facts(self._metadata.get("training", "{}"))
+        trace = self._read_trace()
+        if not (self.control_rate > 0 and low < high and len(trace)):
             raise self._error("its control rate, angle range or trace is empty")
         self._graph = PolicyGraph(session)
-        self._replay(trace)
+        for size in (1, 2):
+            self._replay(trace, size)
+        self.reset(1)
 
     @classmethod
     def from_file(cls, path: Path) -> "Policy":
-        try:
-            if path.stat().st_size > MAX_BYTES:
-                raise ControllerError(f"{path} is over the limit of 64 MiB for a policy.")
-            return cls(path.read_bytes(), str(path))
-        except OSError as error:
-            raise ControllerError(f"{path}: {error.strerror}. Give the path of a policy.") from None
+        return cls(read_file(path, MAX_BYTES, "a policy"), str(path))
 
     def reset(self, size: int) -> None:
         self._graph.reset(size)
@@ -117,13 +116,35 @@ class Policy:
             f"{self._name} is not a usable policy: {problem}. Make one with: agribot train"
         )
 
+    def _entry(self, key: str) -> str:
+        if key not in self._metadata:
+            raise self._error(f'its metadata has no "{key}"')
+        return self._metadata[key]
+
+    def _number(self, key: str, text: str) -> float:
+        number = plain_number(text)
+        if math.isnan(number):
+            raise self._error(f'"{key}" in its metadata holds something that is not a number')
+        return number
+
+    def _read_trace(self) -> Array:
+        columns = len(SIGNALS) + 1
+        found = re.finditer(r"\S+", self._entry("trace"), re.ASCII)
+        words = itertools.islice(found, MAX_TRACE_STEPS * columns + 1)
+        numbers = [self._number("trace", word[0]) for word in words]
+        if len(numbers) % columns:
+            raise self._error(
+                f"its trace must have {columns} numbers a step, and at most {MAX_TRACE_STEPS} steps"
+            )
+        return np.array(numbers, float).reshape(-1, columns)
+
     def _check_tensors(self, session: Any) -> None:
         inputs = {item.name: item for item in session.get_inputs()}
         for name in inputs.keys() - {*SIGNALS, "state"}:
             raise self._error(f'it has the unknown input "{name}"')
-        tensors = inputs | {item.name: item for item in session.get_outputs()}
+        found = {*inputs, *(item.name for item in session.get_outputs() if item.name in OUTPUTS)}
         for name in ("state", *OUTPUTS):
-            if name not in tensors:
+            if name not in found:
                 raise self._error(f'it has no "{name}"')
         for name, tensor in inputs.items():
             width = tensor.shape[1] if len(tensor.shape) == 2 else None
@@ -134,14 +155,31 @@ class Policy:
                     f'"{name}" must be float32 [batch, {"S" if name == "state" else 1}]'
                 )
 
-    def _replay(self, trace: Array) -> None:
+    def _replay(self, trace: Array, size: int) -> None:
+        self.reset(size)
         for index, (*signals, expected) in enumerate(trace):
             try:
-                (duty,) = self.step(*(np.array([value]) for value in signals))
+                with np.errstate(over="ignore"):
+                    duties = self._graph.run(*(np.full(size, value) for value in signals))
             except Exception as error:
                 raise self._error(f"it fails on its own trace ({error})") from None
-            if not abs(duty - expected) <= TRACE_TOLERANCE:
-                raise self._error(
-                    f"at step {index} of its self-check it gives {duty:.6f}, not {expected:.6f}"
-                )
-        self.reset(1)
+            for output, width in ((duties, 1), (self._graph.state, self._graph.state_size)):
+                if np.shape(output) != (size, width) or np.asarray(output).dtype != np.float32:
+                    raise self._error(
+                        'it fails on its own trace ("duty_cycle" must be float32 [batch, 1], '
+                        'and "next_state" like "state")'
+                    )
+            for duty in duties[:, 0].tolist():
+                if not abs(duty - expected) <= TRACE_TOLERANCE:
+                    raise self._error(
+                        f"at step {index} of its self-check it gives {duty:.6f}, not {expected:.6f}"
+                    )
+
+
+def _training_facts(text: str) -> dict[str, Any]:
+    """No runner needs these, so a policy that says something else here still runs."""
+    try:
+        facts = json.loads(text)
+    except (ValueError, RecursionError):
+        facts = None
+    return facts if isinstance(facts, dict) else {"note": text}

@@ -1,0 +1,14 @@
+<library path="agribot_controllers_plugins">
+  <class name="agribot_controllers/PidController" type="agribot_controllers::PidController"
+         base_class_type="controller_interface::ChainableControllerInterface">
+    <description>Steers hydraulic joints with a PID that compensates the valve's dead band.</description>
+  </class>
+  <class name="agribot_controllers/PolicyController" type="agribot_controllers::PolicyController"
+         base_class_type="controller_interface::ChainableControllerInterface">
+    <description>Steers hydraulic joints with an ONNX policy.</description>
+  </class>
+  <class name="agribot_controllers/DutyForwarder" type="agribot_controllers::DutyForwarder"
+         base_class_type="controller_interface::ControllerInterface">
+    <description>Applies the duty that a node publishes, and closes the valve when it stops.</description>
+  </class>
+</library>

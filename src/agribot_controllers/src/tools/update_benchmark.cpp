@@ -1,0 +1,205 @@
+// Times update() of the installed plugins for four wheels, and counts what it allocates.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <controller_interface/chainable_controller_interface.hpp>
+#include <iostream>
+#include <lifecycle_msgs/msg/state.hpp>
+#include <pluginlib/class_loader.hpp>
+#include <rclcpp/executors/single_threaded_executor.hpp>
+#include <realtime_tools/realtime_helpers.hpp>
+#include <sensor_msgs/msg/joint_state.hpp>
+#include <sstream>
+#include <thread>
+
+#include "tools/allocation_count.hpp"
+
+namespace
+{
+
+using agribot_controllers::Allocations;
+using agribot_controllers::count_allocations;
+using controller_interface::ChainableControllerInterface;
+using Loader = pluginlib::ClassLoader<ChainableControllerInterface>;
+using Clock = std::chrono::steady_clock;
+using sensor_msgs::msg::JointState;
+
+constexpr int kRate = 100;
+constexpr std::chrono::microseconds kPeriod(1000000 / kRate);
+constexpr int kCountedCycles = 200;
+const std::vector<std::string> kJoints = {"a", "b", "c", "d"};
+
+/// An active plugin with four swaying wheels, and a reference that changes by topic.
+class Bench
+{
+public:
+  Bench(Loader & loader, const std::string & type, const std::string & file)
+  : controller_(loader.createSharedInstance("agribot_controllers/" + type))
+  {
+    controller_interface::ControllerInterfaceParams setup;
+    setup.controller_name = "controller";
+    setup.update_rate = setup.controller_manager_update_rate = kRate;
+    // A namespace of its own keeps these references away from a running robot.
+    setup.node_namespace = "/update_benchmark_" + std::to_string(getpid());
+    setup.node_options.append_parameter_override("joints", kJoints);
+    setup.node_options.append_parameter_override("file", file);
+    for (const std::string & joint : kJoints)
+    {
+      setup.node_options.append_parameter_override("per_joint." + joint + ".lower", -10.0);
+      setup.node_options.append_parameter_override("per_joint." + joint + ".upper", 10.0);
+    }
+    if (
+      controller_->init(setup) != controller_interface::return_type::OK ||
+      controller_->configure().id() != lifecycle_msgs::msg::State::PRIMARY_STATE_INACTIVE)
+    {
+      throw std::runtime_error(type + " refuses " + file + ", for the reason above.");
+    }
+    controller_->export_reference_interfaces();
+    lend_interfaces();
+    const auto node = controller_->get_node();
+    node->activate();
+    reference_ = rclcpp::create_publisher<JointState>(*node, "steering/reference", 10);
+    executor_.add_node(node->get_node_base_interface());
+  }
+
+  ~Bench() { controller_->get_node()->shutdown(); }
+
+  /// Everything in a cycle apart from update(). The sleep lets the caches cool, as in a real loop.
+  void prepare_cycle()
+  {
+    const double phase = static_cast<double>(++cycle_) / kRate;
+    for (const auto & state : states_)
+    {
+      std::ignore = state->set_value(0.2 * std::sin(phase));
+    }
+    if (cycle_ % 10 == 1)
+    {
+      JointState message;
+      message.name = kJoints;
+      message.position.assign(kJoints.size(), 0.2 * std::cos(phase));
+      reference_->publish(message);
+    }
+    executor_.spin_some();
+    std::this_thread::sleep_for(kPeriod);
+    time_ += period_;
+  }
+
+  void update()
+  {
+    if (controller_->update(time_, period_) != controller_interface::return_type::OK)
+    {
+      throw std::runtime_error("The controller's update failed.");
+    }
+  }
+
+private:
+  void lend_interfaces()
+  {
+    using namespace hardware_interface;
+    std::vector<LoanedCommandInterface> commands;
+    std::vector<LoanedStateInterface> states;
+    for (const std::string & name : controller_->command_interface_configuration().names)
+    {
+      commands_.push_back(std::make_shared<CommandInterface>(name.substr(0, 1), name.substr(2)));
+      commands.emplace_back(commands_.back(), nullptr);
+    }
+    for (const std::string & name : controller_->state_interface_configuration().names)
+    {
+      states_.push_back(std::make_shared<StateInterface>(name.substr(0, 1), name.substr(2)));
+      states.emplace_back(states_.back());
+    }
+    controller_->assign_interfaces(std::move(commands), std::move(states));
+  }
+
+  std::vector<hardware_interface::CommandInterface::SharedPtr> commands_;
+  std::vector<hardware_interface::StateInterface::SharedPtr> states_;
+  std::shared_ptr<ChainableControllerInterface> controller_;
+  rclcpp::Publisher<JointState>::SharedPtr reference_;
+  rclcpp::executors::SingleThreadedExecutor executor_;
+  rclcpp::Time time_{1, 0, RCL_ROS_TIME};
+  rclcpp::Duration period_{kPeriod};
+  int cycle_ = 0;
+};
+
+std::string measure(Bench & bench, int cycles)
+{
+  Allocations allocations;
+  const std::function<void()> update = [&] { bench.update(); };
+  for (int i = 0; i < kCountedCycles; ++i)
+  {
+    bench.prepare_cycle();
+    count_allocations(allocations, update);
+  }
+  std::vector<double> shares;
+  for (int i = 0; i < cycles; ++i)
+  {
+    bench.prepare_cycle();
+    const auto start = Clock::now();
+    bench.update();
+    shares.push_back(std::chrono::duration<double>(Clock::now() - start) / kPeriod);
+  }
+  std::sort(shares.begin(), shares.end());
+  const auto quantile = [&](double part)
+  { return shares[static_cast<std::size_t>(std::ceil(part * cycles)) - 1]; };
+  std::ostringstream json;
+  json << "{\"share_p50\": " << quantile(0.5) << ", \"share_p99\": " << quantile(0.99)
+       << ", \"share_max\": " << shares.back() << ", \"allocations\": " << allocations.other
+       << ", \"onnxruntime_allocations\": " << allocations.onnxruntime << "}";
+  return json.str();
+}
+
+/// A count of zero means something only if the counter sees what a library allocates.
+void check_counter()
+{
+  Allocations seen;
+  count_allocations(seen, [] { std::ignore = rclcpp::get_logger(std::string(100, 'a')); });
+  if (seen.other == 0)
+  {
+    throw std::runtime_error("Allocations cannot be counted with this C library.");
+  }
+}
+
+std::string run(const std::string & pid, const std::string & policy, int cycles)
+{
+  check_counter();
+  Loader loader("controller_interface", "controller_interface::ChainableControllerInterface");
+  Bench pid_bench(loader, "PidController", pid);
+  Bench policy_bench(loader, "PolicyController", policy);
+  // The manager's own priority. As there, the publishing threads started without it.
+  const bool realtime = realtime_tools::configure_sched_fifo(50);
+  std::ostringstream json;
+  json << "{\"format\": 1, \"wheels\": " << kJoints.size() << ", \"update_rate\": " << kRate
+       << ", \"timed_cycles\": " << cycles << ", \"counted_cycles\": " << kCountedCycles
+       << ", \"realtime_priority\": " << std::boolalpha << realtime
+       << ", \"pid\": " << measure(pid_bench, cycles)
+       << ", \"policy\": " << measure(policy_bench, cycles) << "}";
+  return json.str();
+}
+
+}  // namespace
+
+int main(int argc, char ** argv)
+{
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  int cycles = 1000;
+  std::istringstream count(words.size() == 3 ? words[2] : "1000");
+  if (words.size() < 2 || words.size() > 3 || !(count >> cycles && count.eof() && cycles > 0))
+  {
+    std::cerr << "usage: update_benchmark PID.yaml POLICY.onnx [CYCLES]\n";
+    return words == std::vector<std::string>{"--help"} ? 0 : 2;
+  }
+  rclcpp::init(0, nullptr, rclcpp::InitOptions(), rclcpp::SignalHandlerOptions::None);
+  int status = 0;
+  try
+  {
+    std::cout << run(words[0], words[1], cycles) << std::endl;
+  }
+  catch (const std::exception & error)
+  {
+    std::cerr << error.what() << '\n';
+    status = 2;
+  }
+  rclcpp::shutdown();
+  return status;
+}
