@@ -33,6 +33,28 @@ else()
     "Install ros-jazzy-gz-sim-vendor, or use ./agribot.")
 endif()
 
+# agribot_hardware has this target where it was built with ROS.
+if(TARGET agribot_hardware::agribot_steering_port)
+  find_package(hardware_interface REQUIRED)
+  find_package(pluginlib REQUIRED)
+  function(add_hardware_plugin name)
+    add_library(agribot_${name} SHARED src/ros2_control/${name}.cpp)
+    target_link_libraries(agribot_${name} PRIVATE
+      agribot_fmi_core agribot_hardware::agribot_steering_port pluginlib::pluginlib ${ARGN})
+    install(TARGETS agribot_${name} LIBRARY DESTINATION lib)
+  endfunction()
+  add_hardware_plugin(fmu_system)
+  pluginlib_export_plugin_description_file(hardware_interface src/ros2_control/fmu_system.xml)
+  if(gz-sim8_FOUND)
+    find_package(gz_ros2_control REQUIRED)
+    add_hardware_plugin(gazebo_fmu_system gz-sim8::gz-sim8)
+    # Only its headers: its targets would link a plugin library into this one.
+    target_include_directories(agribot_gazebo_fmu_system SYSTEM PRIVATE
+      ${gz_ros2_control_INCLUDE_DIRS} ${gz_ros2_control_DIR}/../../../include/gz_ros2_control)
+    pluginlib_export_plugin_description_file(gz_ros2_control src/ros2_control/gazebo_fmu_system.xml)
+  endif()
+endif()
+
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   ament_add_pytest_test(pytest test TIMEOUT 1800 ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)

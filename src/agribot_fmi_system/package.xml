@@ -14,11 +14,20 @@
   <depend>agribot_description</depend>
   <depend>agribot_hardware</depend>
   <depend>gz_plugin_vendor</depend>
+  <depend>gz_ros2_control</depend>
   <depend>gz_sim_vendor</depend>
+  <depend>hardware_interface</depend>
+  <depend>pluginlib</depend>
+  <depend>rclcpp</depend>
   <exec_depend>python3-numpy</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>controller_manager</test_depend>
+  <test_depend>effort_controllers</test_depend>
+  <test_depend>joint_state_broadcaster</test_depend>
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>rclpy</test_depend>
+  <test_depend>robot_state_publisher</test_depend>
 
   <export>
     <build_type>ament_cmake</build_type>

@@ -11,8 +11,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
 ament_python_install_package(${PROJECT_NAME})
 
 include(core.cmake)
+install(DIRECTORY config DESTINATION share/${PROJECT_NAME})
 install(DIRECTORY include/ DESTINATION include/${PROJECT_NAME})
 install(TARGETS ${PROJECT_NAME}_core EXPORT ${PROJECT_NAME} ARCHIVE DESTINATION lib)
+if(DEFINED ENV{ROS_DISTRO})
+  include(ros2_control.cmake)
+endif()
 ament_export_targets(${PROJECT_NAME})
 
 if(BUILD_TESTING)

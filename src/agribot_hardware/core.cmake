@@ -1,6 +1,8 @@
 # The ROS-free core and its Python module. Both ament and the wheel's build include this file.
 add_library(agribot_hardware_core STATIC
   ${CMAKE_CURRENT_LIST_DIR}/src/command_guard.cpp
+  ${CMAKE_CURRENT_LIST_DIR}/src/fault.cpp
+  ${CMAKE_CURRENT_LIST_DIR}/src/interlock.cpp
   ${CMAKE_CURRENT_LIST_DIR}/src/settings.cpp
   ${CMAKE_CURRENT_LIST_DIR}/src/velocity_estimator.cpp)
 target_compile_features(agribot_hardware_core PUBLIC cxx_std_17)

@@ -2,7 +2,7 @@
 <package format="3">
   <name>agribot_hardware</name>
   <version>0.1.0</version>
-  <description>The steering valve's command guard and velocity estimator.</description>
+  <description>The real steering valve: transports, safety and the ros2_control plugin.</description>
   <maintainer email="maintainers@users.noreply.agribot.example">The Agribot maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -11,9 +11,21 @@
 
   <build_depend>pybind11-dev</build_depend>
   <build_depend>python3-dev</build_depend>
+  <depend>diagnostic_msgs</depend>
+  <depend>hardware_interface</depend>
+  <depend>pluginlib</depend>
+  <depend>rclcpp</depend>
+  <depend>rclcpp_lifecycle</depend>
+  <depend>sensor_msgs</depend>
+  <depend>std_srvs</depend>
+  <exec_depend>agribot_description</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>controller_manager</test_depend>
+  <test_depend>effort_controllers</test_depend>
+  <test_depend>python3-can</test_depend>
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>rclpy</test_depend>
 
   <export>
     <build_type>ament_cmake</build_type>

@@ -40,16 +40,17 @@ Episode SteeringAxis::nominal(double position) const
 
 void SteeringAxis::reset(const Episode & episode)
 {
-  duty_ = 0.0;
+  close();
   move_to(episode.position, 0.0);
   actuator_.reset(position_, episode.parameters);
   tyre_.reset(episode.scrub_torque);
   sensor_.reset(episode.seed);
   reading_ = sensor_.read(position_);
   estimator_.reset(reading_);
+  guard_.reset(reading_);
 }
 
-void SteeringAxis::sample(double period, double * channels)
+void SteeringAxis::sample_motion(double period, double * channels)
 {
   if (period > 0.0)
   {
@@ -60,7 +61,8 @@ void SteeringAxis::sample(double period, double * channels)
   channels[kDuty] = duty_;
   channels[kTruePosition] = position_;
   channels[kTrueVelocity] = velocity_;
-  actuator_.read_recorded(channels + kChannels);
+  guard_.observe(reading_, channels[kVelocity], channels[kDuty], period);
+  command(command_);
 }
 
 }  // namespace agribot_fmi_system

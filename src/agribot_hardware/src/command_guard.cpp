@@ -2,18 +2,90 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <stdexcept>
 
 namespace agribot_hardware
 {
 
 CommandGuard::CommandGuard(const Settings & settings)
-: max_duty_(settings.number("max_duty", 0.0, 1.0, 1.0))
+: max_duty_(settings.number("max_duty", 0.0, 1.0, 1.0)),
+  dead_band_(settings.number("dead_band", 0.0, 0.9, 0.3)),
+  full_speed_(settings.number("full_speed", 0.01, 20.0, 1.05)),
+  coast_time_(settings.number("coast_time", 0.001, 5.0, 0.25)),
+  stops_{
+    {{1.0, settings.number("max_angle", -1e3, 1e3, INFINITY)},
+     {-1.0, -settings.number("min_angle", -1e3, 1e3, -INFINITY)}}}
 {
+  if (-stops_[1].limit >= stops_[0].limit)
+  {
+    throw std::invalid_argument("min_angle must be below max_angle.");
+  }
+}
+
+void CommandGuard::reset(double position)
+{
+  asked_ = {};
+  bin_age_ = 0.0;
+  for (auto & stop : stops_)
+  {
+    stop.closed_for = 0.0;
+  }
+  observe(position, 0.0, 0.0, 0.0);
+}
+
+void CommandGuard::observe(double position, double velocity, double applied, double period)
+{
+  if (std::isinf(stops_[0].limit) && std::isinf(stops_[1].limit))
+  {
+    return;
+  }
+  period = period > 0.0 ? std::min(period, coast_time_) : 0.0;
+  remember(applied, period);
+  for (std::size_t end = 0; end < stops_.size(); ++end)
+  {
+    SoftStop & stop = stops_[end];
+    // Speed alone would miss a start from rest: the valve's delay hides what is on its way.
+    const double asked = std::accumulate(asked_[end].begin(), asked_[end].end(), 0.0);
+    const double coast = std::max(asked, stop.sign * velocity * coast_time_);
+    const bool room = stop.sign * position + coast < stop.limit;  // none at an unknown angle
+    stop.closed_for = std::max(0.0, stop.closed_for - period);
+    if (!room && !stop.reached)
+    {
+      // Opening again as soon as the wheel slows would make the valve chatter.
+      stop.closed_for = coast_time_;
+    }
+    stop.reached = std::isfinite(stop.limit) && (!room || stop.closed_for > 0.0);
+  }
+}
+
+void CommandGuard::remember(double duty, double period)
+{
+  const double opening = (std::abs(duty) - dead_band_) / (1.0 - dead_band_);
+  const double speed = opening > 0.0 ? full_speed_ * opening : 0.0;
+  const double width = coast_time_ / (kBins - 1);
+  while (period > 0.0)
+  {
+    const double rest = width - bin_age_;
+    const double part = std::min(period, rest);
+    asked_[duty > 0.0 ? 0 : 1][bin_] += speed * part;
+    bin_age_ += part;
+    if (period >= rest)
+    {
+      bin_ = (bin_ + 1) % kBins;
+      asked_[0][bin_] = asked_[1][bin_] = bin_age_ = 0.0;
+    }
+    period -= part;
+  }
 }
 
 double CommandGuard::apply(double command) const
 {
-  return std::isfinite(command) ? std::clamp(command, -max_duty_, max_duty_) : 0.0;
+  if (!std::isfinite(command) || stops_[command > 0.0 ? 0 : 1].reached)
+  {
+    return 0.0;
+  }
+  return std::clamp(command, -max_duty_, max_duty_);
 }
 
 }  // namespace agribot_hardware

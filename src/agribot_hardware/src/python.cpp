@@ -11,6 +11,8 @@ PYBIND11_MODULE(_core, module)
 {
   py::class_<CommandGuard>(module, "CommandGuard")
     .def(py::init([](Settings::Values values) { return CommandGuard(Settings(values)); }))
+    .def("reset", &CommandGuard::reset)
+    .def("observe", &CommandGuard::observe)
     .def("apply", &CommandGuard::apply);
   py::class_<VelocityEstimator>(module, "VelocityEstimator")
     .def(py::init([](Settings::Values values) { return VelocityEstimator(Settings(values)); }))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -48,7 +49,15 @@ public:
   Episode nominal(double position) const;
   virtual void reset(const Episode & episode);
 
-  void command(double duty) { duty_ = guard_.apply(duty); }
+  /// Ask for a duty until the next command. The guard looks at it again with each sample.
+  void command(double duty)
+  {
+    command_ = duty;
+    duty_.store(guard_.apply(duty), std::memory_order_relaxed);
+  }
+
+  /// Close the valve. Unlike the rest, this may be called while another thread is in `drive`.
+  void close() { command_ = duty_ = 0.0; }
 
   /// Advance FMU and tyre by one step, and give the net torque to apply during it.
   double drive(Duration step)
@@ -66,7 +75,14 @@ public:
   double velocity() const { return velocity_; }
 
   /// Read the sensor, `period` seconds after the last time. Zero repeats the last reading.
-  void sample(double period, double * channels);
+  void sample(double period, double * channels)
+  {
+    sample_motion(period, channels);
+    sample_recorded(channels + kChannels);
+  }
+  /// The two halves of a sample. The first does not call the FMU, which may have failed.
+  void sample_motion(double period, double * channels);
+  void sample_recorded(double * values) { actuator_.read_recorded(values); }
   std::size_t channel_count() const { return kChannels + recorded_names().size(); }
   const std::vector<std::string> & recorded_names() const { return actuator_.recorded_names(); }
 
@@ -77,7 +93,8 @@ private:
   agribot_hardware::CommandGuard guard_;
   Actuator actuator_;
   Tyre tyre_;
-  double duty_ = 0.0, position_ = 0.0, velocity_ = 0.0, reading_ = 0.0;
+  std::atomic<double> duty_{0.0};
+  double command_ = 0.0, position_ = 0.0, velocity_ = 0.0, reading_ = 0.0;
   agribot_hardware::VelocityEstimator estimator_;
   Potentiometer sensor_;
 };

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "agribot_fmi_system/steering_axis.hpp"
+#include "agribot_hardware/ros2_control/steering_system.hpp"
+
+namespace agribot_fmi_system
+{
+
+/// A steering plugin whose joints are simulated axes.
+template <typename Base, typename Axis>
+class SimulatedSystem : public agribot_hardware::SteeringSystem<Base>
+{
+protected:
+  using Fault = agribot_hardware::Fault;
+  static_assert(int{SteeringAxis::kChannels} == int{agribot_hardware::kChannels});
+
+  SimulatedSystem() : agribot_hardware::SteeringSystem<Base>(true) {}
+
+  /// Get each joint's axis from `find`, and name the joint in what that throws.
+  template <typename Find>
+  void adopt(Find find)
+  {
+    std::vector<std::vector<std::string>> recorded;
+    for (const auto & name : this->port().joints())
+    {
+      try
+      {
+        axes_.push_back(find(axes_.size()));
+      }
+      catch (const std::exception & error)
+      {
+        throw std::invalid_argument(name + ": " + error.what());
+      }
+      recorded.push_back(axes_.back()->recorded_names());
+    }
+    failed_.assign(axes_.size(), false);
+    this->port().bind(recorded);
+  }
+
+  /// Run `advance` and read the joint. A failed FMU is a fault, and is not called again.
+  template <typename Advance>
+  void sample(std::size_t joint, double period, Advance advance)
+  {
+    Axis & axis = *axes_[joint];
+    double * channels = this->port().channels(joint);
+    double * recorded = channels + SteeringAxis::kChannels;
+    try
+    {
+      if (!failed(joint))
+      {
+        advance();
+        axis.sample_recorded(recorded);
+      }
+    }
+    catch (const std::exception & error)
+    {
+      failed_[joint] = true;
+      std::fill_n(recorded, axis.recorded_names().size(), NAN);
+      this->port().interlock().explain(joint, Fault::kFmuFailed, error.what());
+    }
+    axis.sample_motion(period, channels);
+    this->port().interlock().report(joint, failed(joint) ? Fault::kFmuFailed : Fault::kNone);
+  }
+
+  bool failed(std::size_t joint) const { return failed_[joint]; }
+
+  void command_joints(const std::vector<double> & duty) override
+  {
+    for (std::size_t joint = 0; joint < axes_.size(); ++joint)
+    {
+      axes_[joint]->command(duty[joint]);
+    }
+  }
+
+  void close_valves() override
+  {
+    for (const auto & axis : axes_)
+    {
+      axis->close();
+    }
+  }
+
+  void release_joints() override { axes_.clear(); }
+
+  std::vector<std::shared_ptr<Axis>> axes_;
+
+private:
+  std::vector<bool> failed_;
+};
+
+}  // namespace agribot_fmi_system

@@ -1,0 +1,179 @@
+#include "agribot_hardware/ros2_control/steering_port.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <locale>
+#include <sstream>
+
+#include "steering_reporter.hpp"
+
+namespace agribot_hardware
+{
+namespace
+{
+
+// Stock controllers know no duty_cycle, so it may go by the name of effort.
+const std::map<std::string, JointChannel> kStates{
+  {"position", kPosition}, {"velocity", kVelocity}, {"duty_cycle", kDuty}, {"effort", kDuty}};
+
+std::vector<std::string> checked_joints(const hardware_interface::HardwareInfo & info)
+{
+  std::vector<std::string> names;
+  for (const auto & joint : info.joints)
+  {
+    const auto & commands = joint.command_interfaces;
+    if (commands.size() != 1 || (commands[0].name != "duty_cycle" && commands[0].name != "effort"))
+    {
+      throw std::invalid_argument(
+        joint.name + ": give it one <command_interface>, named duty_cycle or effort.");
+    }
+    for (const auto * interfaces : {&commands, &joint.state_interfaces})
+    {
+      for (const auto & interface : *interfaces)
+      {
+        if (interface.data_type != "double")
+        {
+          throw std::invalid_argument(
+            joint.name + ": " + interface.name + " is a double. Remove its data_type.");
+        }
+      }
+    }
+    names.push_back(joint.name);
+  }
+  if (names.empty() || !info.sensors.empty() || !info.gpios.empty())
+  {
+    throw std::invalid_argument(
+      "<ros2_control name=\"" + info.name +
+      "\"> must hold at least one <joint>, and no <sensor> or <gpio>.");
+  }
+  return names;
+}
+
+std::string exact(double value)
+{
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text << std::setprecision(17) << value;
+  return text.str();
+}
+
+}  // namespace
+
+SteeringPort::SteeringPort(
+  hardware_interface::SystemInterface & system, const rclcpp::Node::SharedPtr & node,
+  bool simulated)
+: system_(system),
+  interlock_(checked_joints(system.get_hardware_info())),
+  commands_(joints().size(), NAN),
+  reporter_(std::make_unique<SteeringReporter>(node, interlock_, simulated))
+{
+}
+
+SteeringPort::~SteeringPort() = default;
+
+Settings SteeringPort::settings(std::size_t joint) const
+{
+  const auto & info = system_.get_hardware_info();
+  const auto & own = info.joints[joint];
+  Settings::Values values(own.parameters.begin(), own.parameters.end());
+  // Inserting leaves what is there.
+  values.insert(info.hardware_parameters.begin(), info.hardware_parameters.end());
+  const auto limits = info.limits.find(own.name);
+  if (limits != info.limits.end() && limits->second.has_position_limits)
+  {
+    values.emplace("lower", exact(limits->second.min_position));
+    values.emplace("upper", exact(limits->second.max_position));
+  }
+  for (const auto & state : own.state_interfaces)
+  {
+    if (state.name == "position" && !state.initial_value.empty())
+    {
+      values.emplace("initial_position", state.initial_value);
+    }
+  }
+  return Settings(values);
+}
+
+std::vector<std::string> SteeringPort::extra_states(std::size_t joint) const
+{
+  std::vector<std::string> names;
+  for (const auto & state : system_.get_hardware_info().joints[joint].state_interfaces)
+  {
+    if (!kStates.count(state.name))
+    {
+      names.push_back(state.name);
+    }
+  }
+  return names;
+}
+
+void SteeringPort::bind(const std::vector<std::vector<std::string>> & recorded)
+{
+  states_.clear();
+  command_handles_.clear();
+  offsets_.clear();
+  row_.clear();
+  for (const auto & joint : system_.get_hardware_info().joints)
+  {
+    const auto & names = recorded[offsets_.size()];
+    offsets_.push_back(row_.size());
+    row_.resize(row_.size() + kChannels + names.size(), NAN);
+    for (const auto & state : joint.state_interfaces)
+    {
+      const auto usual = kStates.find(state.name);
+      const auto extra = std::find(names.begin(), names.end(), state.name);
+      if (usual == kStates.end() && extra == names.end())
+      {
+        throw std::invalid_argument(
+          joint.name + ": there is no state \"" + state.name +
+          "\". The states are position, velocity, duty_cycle and, in simulation, the FMU "
+          "variables in <param name=\"record\">.");
+      }
+      const std::size_t channel = usual != kStates.end()
+                                    ? usual->second
+                                    : kChannels + static_cast<std::size_t>(extra - names.begin());
+      states_.push_back(
+        {system_.get_state_interface_handle(joint.name + "/" + state.name),
+         offsets_.back() + channel});
+    }
+    command_handles_.push_back(
+      system_.get_command_interface_handle(joint.name + "/" + joint.command_interfaces[0].name));
+  }
+  reporter_->set_layout(recorded);
+}
+
+void SteeringPort::set_phase(Phase phase, const std::string & reason)
+{
+  for (const auto & handle : command_handles_)
+  {
+    // Activation can fall between a cycle's read and its write.
+    system_.set_command<double>(handle, NAN, true);
+  }
+  reporter_->set_phase(phase, reason);
+}
+
+void SteeringPort::finish_read(std::int64_t stamp)
+{
+  for (const auto & [handle, column] : states_)
+  {
+    system_.set_state(handle, row_[column], false);
+  }
+  for (const auto & handle : command_handles_)
+  {
+    system_.set_command<double>(handle, NAN, false);
+  }
+  reporter_->push(stamp, row_);
+}
+
+const std::vector<double> & SteeringPort::commands()
+{
+  const bool permitted = interlock_.permits_motion();
+  for (std::size_t joint = 0; joint < commands_.size(); ++joint)
+  {
+    commands_[joint] = permitted ? command_handles_[joint]->get_optional().value_or(NAN) : NAN;
+  }
+  return commands_;
+}
+
+}  // namespace agribot_hardware
