@@ -65,6 +65,22 @@ actuator:
     acceleration: "jointAcceleration"
     # Output: torque on the joint.
     torque: "jointTorque"
+  # What happens to the duty on its way to the FMU. The defaults leave it as it is.
+  command:
+    # Added to the FMU's own [s, 0 to 2].
+    delay: 0.0
+    # Duty that does nothing; below 0 it narrows the FMU's own [-0.9 to 0.9].
+    dead_band: 0.0
+    # The FMU's input at full duty [-10000 to 10000].
+    gain: 1.0
+  # Measured values in place of the robot section's. A prismatic joint takes kg, N.s/m and N.
+  load:
+    # null is the URDF's [kg.m2, 1e-09 to 1e+09].
+    inertia: null
+    # null is robot.steering_damping [N.m.s/rad, 0 to 1e+06].
+    damping: null
+    # The same on every terrain; null follows tyre and terrain [N.m, 0 to 1e+07].
+    scrub_torque: null
   # FMU variables to record; null is pressureA, pressureB and spoolPosition, if there.
   record: null
   # Values for the FMU's parameters; the others keep the FMU's own.
@@ -133,12 +149,106 @@ sensor:
   # Low-pass filter of the velocity estimate [s, 0 to 1]. Source: assumed.
   velocity_time_constant: 0.03
 
-# The driver, whose limits the simulated plants share.
+# The driver. The simulated plants share its keys up to coast_time.
 hardware:
   # Rate of the controller manager and the sensor [Hz, 1 to 2000]. Source: assumed.
   update_rate: 100
   # Largest duty that reaches the valve [0.01 to 1]. Source: assumed.
   max_duty: 1.0
+  # Soft end stop; null is none [rad, -7 to 7].
+  min_angle: null
+  # The other one [rad, -7 to 7].
+  max_angle: null
+  # Duty at which flow starts, for the soft stops and a CAN valve's flow [0 to 0.9]. Source:
+  # assumed.
+  dead_band: 0.38
+  # Duty at which flow is full, for the same [0.05 to 1]. Source: assumed.
+  saturation: 0.95
+  # The wheel's highest speed [rad/s, 0.01 to 20]. Source: assumed.
+  full_speed: 1.05
+  # How long a wheel runs on after its valve is told to close [s, 0.001 to 5]. Source: assumed.
+  coast_time: 0.25
+  # pwm, isobus, or your own plugin as package/Class.
+  transport: null
+  # -1 if the valve turns the wheel the wrong way, else 1 [-1 to 1].
+  valve_sign: 1
+  # The sensor's reading, in mV or counts: angle = sign * (reading - zero) / span.
+  reading:
+    # The reading at an angle of zero [-1e+10 to 1e+10].
+    zero: null
+    # Change of the reading over one radian [1e-06 to 1e+10].
+    span: null
+    # 1 if the reading grows with the angle, else -1 [-1 to 1].
+    sign: 1
+    # A lower reading is a broken or shorted wire [-1e+10 to 1e+10].
+    min: null
+    # So is a higher one [-1e+10 to 1e+10].
+    max: null
+    # The count at which an encoder starts again [2 to 4.29497e+09].
+    wrap: null
+  # The pwm transport's two coils.
+  pwm:
+    # The folder that holds pwmchipN.
+    root: "/sys/class/pwm"
+    # N of pwmchipN [0 to 9999].
+    chip: 0
+    # The coil for positive duty [0 to 9999].
+    positive_channel: null
+    # The coil for negative duty [0 to 9999].
+    negative_channel: null
+    # Carrier frequency [Hz, 10 to 100000]. Source: assumed.
+    frequency: 200.0
+    # Square wave added to an open valve's duty [0 to 0.2]. Source: assumed.
+    dither_amplitude: 0.0
+    # At most half of update_rate [Hz, 1 to 1000]. Source: assumed.
+    dither_frequency: 50.0
+    # A GPIO's value file, toggled in each cycle for an external watchdog.
+    enable_line: null
+  # The pwm transport's potentiometer.
+  adc:
+    # The folder that holds iio:deviceX.
+    root: "/sys/bus/iio/devices"
+    # X of iio:deviceX [0 to 9999].
+    device: 0
+    # Y of in_voltageY_raw [0 to 9999].
+    channel: null
+  # The isobus transport: an ISO 11783-7 auxiliary valve and a CiA 406 encoder on one bus.
+  can:
+    # A SocketCAN interface, such as can0.
+    interface: null
+    # Or the serial device of an SLCAN adapter.
+    serial: null
+    # Speed of that serial line [bit/s, 9600 to 3e+06]. Source: assumed.
+    baud: 115200
+    # The source address that the driver claims [0 to 253]. Source: assumed.
+    address: 34
+    # Identity number in the driver's NAME [0 to 2.09715e+06]. Source: assumed.
+    identity: 1
+    # The auxiliary valve's number [0 to 15].
+    valve_number: null
+    # The valve's source address; null is 128 + valve_number [0 to 253].
+    valve_address: null
+    # The encoder's CANopen node ID [1 to 127].
+    encoder_node: null
+  # When the real driver closes the valves.
+  faults:
+    # Longest stall of the control loop [s, 0.005 to 1]. Source: assumed.
+    command_timeout: 0.1
+    # Longest time without a reading [s, 0.005 to 2]. Source: assumed.
+    sensor_timeout: 0.2
+    # Longest time without a CAN valve's status [s, 0.02 to 5]. Source: assumed.
+    valve_timeout: 0.5
+    # Largest step between readings, beyond twice full_speed [rad, 0.001 to 7]. Source: assumed.
+    max_jump: 0.1
+    # A duty that surely moves the wheel [0.01 to 1]. Source: assumed.
+    clear_duty: 0.6
+    # Time from such a duty until the wheel surely follows [s, 0 to 10]. Source: assumed.
+    motion_delay: 0.5
+    # Least travel in each 0.4 s from then on; well above the noise [rad, 0.0001 to 1]. Source:
+    # assumed.
+    min_motion: 0.01
+  # Settings for your own transport.
+  parameters: {}
 
 # How the plant differs from one scenario to the next. Every draw is uniform.
 randomisation:
@@ -146,8 +256,8 @@ randomisation:
   enabled: true
   # Grounds to draw from [concrete | loose_dirt | gravel | wet_grass].
   terrains: ["concrete", "loose_dirt", "gravel", "wet_grass"]
-  # For each FMU parameter, a share of its value either way (0 holds it) or [low, high]. Source: the
-  # standard comparison.
+  # For each parameter of the FMU, or such as command.delay and load.inertia: a share of its value
+  # either way (0 holds it) or [low, high]. Source: the standard comparison.
   parameters:
     dead_band: 0.15
     delay: 0.4

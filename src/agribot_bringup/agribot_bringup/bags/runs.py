@@ -62,9 +62,8 @@ def read_timelines(bag: Bag) -> Recording:
         if timeline := _timeline(bag, joint, state, references[joint], applied.get(joint), inner):
             recording.timelines.append(timeline)
     if not recording.timelines:
-        raise InputError(
-            f"{bag.path} has no stamped state after its first reference. {' '.join(bag.losses)}".strip()
-        )
+        lost = "".join(f" {loss}" for loss in bag.losses)
+        raise InputError(f"{bag.path} has no stamped state after its first reference.{lost}")
     return recording
 
 
@@ -129,7 +128,7 @@ def _timeline(
 
 
 def cut(timeline: Timeline) -> Iterator[tuple[str, Run]]:
-    """Each stretch under one controller with one reference, held or moving. Times stay the bag's."""
+    """Each stretch under one controller with one reference, held or moving."""
     run, controller = timeline.run, timeline.controller
     (changes,) = np.nonzero(np.diff(run.reference))
     at = run.time[changes + 1]

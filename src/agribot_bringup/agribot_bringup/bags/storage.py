@@ -111,7 +111,7 @@ def _first_cut_record(file: BinaryIO, place: int, size: int) -> tuple[int, int |
 
 
 def _sqlite_messages(path: Path) -> Iterator[Stored]:
-    # On a copy, because SQLite replays a journal into the file, and the original must stay as it is.
+    # On a copy: SQLite replays a journal into the file, and the original must stay as it is.
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, "bag.db3")
         for ending in ("", "-wal", "-journal"):

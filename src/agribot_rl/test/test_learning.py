@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+import torch
+
+from agribot_controllers.policy import Policy
+from agribot_description import Config, InputError, load_config
+from agribot_fmi_system.rig import RigPlant
+from agribot_rl.envs import start_random_episodes
+from agribot_rl.learning.checkpoint import read_checkpoint
+from agribot_rl.learning.export import export_policy
+from agribot_rl.learning.learners import create_learner, recipe
+from agribot_rl.learning.training import TrainingOptions, train
+from agribot_rl.learning.vec_env import TaskVecEnv
+from agribot_rl.rollout import controller_inputs
+from agribot_rl.task import Task, TaskRun
+
+LEARNERS = [("standard", a) for a in ("ppo", "sac", "td3", "ddpg")] + [
+    ("paper", a) for a in ("sac", "td3", "ddpg")
+]
+
+
+def small_learner(preset, algorithm, steps=240):
+    torch.set_num_threads(1)
+    task = Task.create(preset, Config())
+    env = TaskVecEnv(
+        TaskRun(task, RigPlant(task.config, 1 if preset == "paper" else 4)),
+        np.random.default_rng(0),
+    )
+    return task, create_learner(task, recipe(task, algorithm, steps), env, 0).learn(steps)
+
+
+@pytest.mark.parametrize(("preset", "algorithm"), LEARNERS)
+def test_the_export_acts_as_the_learner_does_over_whole_episodes(preset, algorithm):
+    task, learner = small_learner(preset, algorithm)
+    policy = learner.policy
+    last = (
+        policy.action_net
+        if algorithm == "ppo"
+        else policy.actor.mu
+        if algorithm == "sac"
+        else policy.actor.mu[-2]
+    )
+    run = TaskRun(task, RigPlant(task.config, 32))
+    observation = start_random_episodes(run, np.random.default_rng(1))
+    # Large weights, so that some actions saturate and some do not.
+    with torch.no_grad():
+        last.weight.normal_(0, 0.7)
+
+    exported = Policy(export_policy(learner, task, (-2, 2), {}))
+    exported.reset(32)
+    ours, theirs = [], []
+    while not run.finished:
+        ours.append(exported.step(*controller_inputs(run.last, run.reference)))
+        theirs.append(learner.predict(observation, deterministic=True)[0][:, 0])
+        observation, _ = run.step(theirs[-1].astype(float))
+    print(f"largest difference: {np.abs(np.subtract(ours, theirs)).max():.1e}")
+    assert np.abs(np.subtract(ours, theirs)).max() < 1e-5
+    assert 0.99 < np.abs(ours).max() <= 1 and np.abs(ours).min() < 0.9
+
+
+@pytest.mark.parametrize("algorithm", ["ddpg", "sac", "td3"])
+def test_the_papers_networks_are_two_normalised_layers_of_64(algorithm):
+    _, learner = small_learner("paper", algorithm)
+    for network in (learner.actor, learner.critic.qf0):
+        norms = [
+            layer.normalized_shape
+            for layer in network.modules()
+            if isinstance(layer, torch.nn.LayerNorm)
+        ]
+        assert norms == [(64,), (64,)]
+    rates = [network.optimizer.param_groups[0]["lr"] for network in (learner.actor, learner.critic)]
+    assert rates == ([1e-4, 1e-3] if algorithm == "ddpg" else [3e-4, 3e-4])
+    assert recipe(Task.create("paper", Config()), algorithm, None).steps == 5000 * 100
+
+
+def test_training_learns_and_keeps_its_best_checkpoint(tmp_path):
+    progress = train(Config(), tmp_path, TrainingOptions(steps=400_000))
+    steps, costs = np.array(progress.curve).T
+    policy = Policy.from_file(tmp_path / "policy.onnx")
+    assert costs.min() < 0.5 * costs[0]
+    assert (
+        policy.training["steps"] == steps[costs.argmin()]
+        and policy.training["curve"] == progress.curve
+    )
+    assert {"algorithm", "seed", "config", "fmu_sha256"} <= policy.training.keys()
+    assert list((tmp_path / "tensorboard").glob("events.out.tfevents.*"))
+
+
+def test_the_same_seed_trains_the_same_policy(tmp_path):
+    files = []
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        train(Config(), tmp_path / name, TrainingOptions(steps=1000, seed=seed))
+        files.append((tmp_path / name / "policy.onnx").read_bytes())
+    assert files[0] == files[1] != files[2]
+
+
+def test_resuming_keeps_the_replay_buffer_and_refuses_another_run(tmp_path, write):
+    train(Config(), tmp_path, TrainingOptions("sac", steps=320, seed=4))
+    before = read_checkpoint(tmp_path / "checkpoint.pt")[1]["buffer"]["actions"]
+    progress = train(Config(), tmp_path, TrainingOptions(steps=480, resume=True))
+    after = read_checkpoint(tmp_path / "checkpoint.pt")[1]["buffer"]["actions"]
+    assert (progress.steps, len(before), len(after)) == (480, 20, 30) and torch.equal(
+        after[:20], before
+    )
+    with pytest.raises(InputError, match=r"another algorithm \(sac\)"):
+        train(Config(), tmp_path, TrainingOptions("td3", resume=True))
+    with pytest.raises(InputError, match="another config"):
+        train(load_config(write("sensor: {bits: 8}")), tmp_path, TrainingOptions(resume=True))
+    (tmp_path / "checkpoint.pt").write_bytes(b"half a file")
+    with pytest.raises(InputError, match="damaged"):
+        train(Config(), tmp_path, TrainingOptions(resume=True))
