@@ -50,7 +50,7 @@ endforeach()
 target_link_libraries(${PROJECT_NAME}_plugins PRIVATE
   ${PROJECT_NAME}_files controller_interface::controller_interface
   hardware_interface::hardware_interface pluginlib::pluginlib rclcpp_lifecycle::rclcpp_lifecycle
-  realtime_tools::realtime_tools ${diagnostic_msgs_TARGETS} ${sensor_msgs_TARGETS})
+  ${diagnostic_msgs_TARGETS} ${sensor_msgs_TARGETS})
 pluginlib_export_plugin_description_file(controller_interface plugins.xml)
 install(TARGETS ${PROJECT_NAME}_plugins LIBRARY DESTINATION lib)
 

@@ -77,6 +77,10 @@ def read_pid(path: Path) -> PidSettings:
             raise ControllerError(f"{where}: {name} is set twice. Keep one of them.")
         values[name] = value
         if name == "format":
+            if math.isnan(value):
+                raise ControllerError(
+                    f"{where}: format must be the plain number {FORMAT}, without quotes."
+                )
             if value != FORMAT:
                 raise ControllerError(
                     f"{where}: this release reads format {FORMAT} only. Update Agribot."
@@ -101,13 +105,19 @@ def read_pid(path: Path) -> PidSettings:
 
 def _entries(path: Path) -> Iterator[tuple[str, float, str]]:
     """Each key, its number (or NaN) and its place."""
-    events = _events(path)
+    data = read_file(path, MAX_BYTES, "a PID file")
+    events = _events(path, data)
 
     def expect(*kinds: type, allowed: bool = True) -> Any:
         event = next(events)
         if not allowed or type(event) not in kinds:
+            problem = f"{path}:{event.start_mark.line + 1}: not a PID file"
+            if b"\xc2\xa0" in data:
+                raise ControllerError(
+                    f"{problem}. Replace its non-breaking spaces with plain ones."
+                )
             raise ControllerError(
-                f'{path}:{event.start_mark.line + 1}: not a PID file: it must hold one "/**:", '
+                f'{problem}: it must hold one "/**:", '
                 'with "ros__parameters:" indented below it and the gains below that, as in '
                 '"kp: 2.0". Make one with: agribot tune'
             )
@@ -132,8 +142,7 @@ def _entries(path: Path) -> Iterator[tuple[str, float, str]]:
     expect(yaml.StreamEndEvent)
 
 
-def _events(path: Path) -> Iterator[Any]:
-    data = read_file(path, MAX_BYTES, "a PID file")
+def _events(path: Path, data: bytes) -> Iterator[Any]:
     try:
         # libyaml is the parser of ROS and of the plugin. PyYAML's own refuses some tabs.
         yield from yaml.parse(data, getattr(yaml, "CSafeLoader", yaml.SafeLoader))

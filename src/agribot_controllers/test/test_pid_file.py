@@ -73,6 +73,8 @@ def test_refusals_name_the_place_and_the_cause(read):
         (TEXT.replace("format: 1", "format: 2"), "format 1 only"),
         (TEXT.replace("    kp: 3.0\n", ""), "has no kp"),
         (TEXT.replace("    kp", "\tkp"), ":5: not valid YAML"),
+        (TEXT.replace("format: 1", 'format: "1"'), ":3: format must be the plain number 1"),
+        (TEXT.replace(": ", ":\xa0"), "non-breaking spaces"),
         (TEXT + TEXT, ":12: not a PID file"),
         (TEXT + "---\n" + TEXT, ":12: not a PID file"),
         (TEXT.replace("/**:", ""), "not a PID file"),

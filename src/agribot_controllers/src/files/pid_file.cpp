@@ -2,7 +2,7 @@
 
 #include <yaml.h>
 
-#include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <vector>
 
@@ -42,6 +42,10 @@ void check_value(const std::string & name, double value, const std::string & whe
 {
   if (name == "format")
   {
+    if (std::isnan(value))
+    {
+      throw std::runtime_error(where + ": format must be the plain number 1, without quotes.");
+    }
     if (value != 1.0)
     {
       throw std::runtime_error(where + ": this release reads format 1 only. Update Agribot.");
@@ -104,6 +108,11 @@ public:
 
   void require(bool in_shape) const
   {
+    if (!in_shape && bytes_.find("\xC2\xA0") != std::string::npos)
+    {
+      throw std::runtime_error(
+        where() + ": not a PID file. Replace its non-breaking spaces with plain ones.");
+    }
     if (!in_shape)
     {
       throw std::runtime_error(

@@ -178,19 +178,26 @@ SteeringController::Result SteeringController::update_and_write_commands(
   bool steering = false;
   for (std::size_t i = 0; i < joints_.size(); ++i)
   {
-    const Joint & joint = joints_[i];
+    Joint & joint = joints_[i];
     const Group & group = groups_[joint.group];
     steering = steering || !std::isnan(joint.reference);
-    message_.position[i] = group.loop.signals().reference[joint.row];
-    message_.effort[i] = sound && measured ? std::clamp(group.duty[joint.row], -1.0, 1.0) : 0.0;
+    joint.duty = sound && measured ? std::clamp(group.duty[joint.row], -1.0, 1.0) : 0.0;
     if (!shadow_)
     {
-      write_duty(i, message_.effort[i]);
+      write_duty(i, joint.duty);
       shared_[i]->set(this, joint.reference, time.seconds(), is_in_chained_mode());
     }
   }
-  message_.header.stamp = time;
-  publisher_->try_publish(message_);
+  publisher_->push(
+    [&](JointState & message)
+    {
+      message.header.stamp = time;
+      for (std::size_t i = 0; i < joints_.size(); ++i)
+      {
+        message.position[i] = groups_[joints_[i].group].loop.signals().reference[joints_[i].row];
+        message.effort[i] = joints_[i].duty;
+      }
+    });
   health_->set(
     !sound      ? kFailed
     : !measured ? kBlind

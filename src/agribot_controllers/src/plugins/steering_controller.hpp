@@ -5,11 +5,11 @@
 #include <controller_interface/chainable_controller_interface.hpp>
 #include <cstdint>
 #include <memory>
-#include <realtime_tools/realtime_publisher.hpp>
 #include <string>
 #include <vector>
 
 #include "agribot_controllers/steering_loop.hpp"
+#include "plugins/queued_publisher.hpp"
 #include "plugins/valve_controller.hpp"
 
 namespace agribot_controllers
@@ -54,6 +54,7 @@ private:
     double reference = kUnknown;
     /// What another controller asks for in this cycle, or NaN.
     double offered = kUnknown;
+    double duty = 0.0;
     /// Messages that came before this were meant for another controller, or for none.
     Instant listening_since{};
     hardware_interface::CommandInterface::SharedPtr input;
@@ -81,8 +82,7 @@ private:
   std::vector<Group> groups_;
   std::vector<Joint> joints_;
   std::vector<std::string> state_names_;
-  std::unique_ptr<realtime_tools::RealtimePublisher<JointState>> publisher_;
-  JointState message_;
+  std::unique_ptr<QueuedPublisher> publisher_;
   std::uint64_t cycles_ = 0;
   bool shadow_ = false;
   /// The newest reference that did not come by topic was out of range.

@@ -56,16 +56,14 @@ void SteeringController::prepare()
     parameters.joints, shadow_ ? "" : parameters.command_interface, "steering/reference",
     reference_reader());
 
-  message_.header.frame_id = node->get_name();
-  message_.name = parameters.joints;
-  message_.position.assign(joints_.size(), kUnknown);
-  message_.effort.assign(joints_.size(), 0.0);
-  publisher_ = std::make_unique<realtime_tools::RealtimePublisher<JointState>>(
-    rclcpp::create_publisher<JointState>(
-      *node, shadow_ ? "steering/shadow" : "steering/requested", 100));
-  // With its copy already at full size, publishing allocates nothing in the loop.
-  const std::lock_guard lock(publisher_->get_mutex());
-  publisher_->msg_ = message_;
+  JointState blank;
+  blank.header.frame_id = node->get_name();
+  blank.name = parameters.joints;
+  blank.position.resize(joints_.size());
+  blank.effort.resize(joints_.size());
+  const std::string topic = shadow_ ? "steering/shadow" : "steering/requested";
+  publisher_ = std::make_unique<QueuedPublisher>(
+    rclcpp::create_publisher<JointState>(*node, topic, 100), blank);
 }
 
 void SteeringController::load_groups(const steering_parameters::Params & parameters)

@@ -38,7 +38,7 @@ public:
   : controller_(loader.createSharedInstance("agribot_controllers/" + type))
   {
     controller_interface::ControllerInterfaceParams setup;
-    setup.controller_name = "controller";
+    setup.controller_name = type;
     setup.update_rate = setup.controller_manager_update_rate = kRate;
     // A namespace of its own keeps these references away from a running robot.
     setup.node_namespace = "/update_benchmark_" + std::to_string(getpid());
@@ -163,6 +163,8 @@ void check_counter()
 std::string run(const std::string & pid, const std::string & policy, int cycles)
 {
   check_counter();
+  // It would warn that no manager collects the controllers' statistics.
+  rclcpp::get_logger("pal_statistics").set_level(rclcpp::Logger::Level::Error);
   Loader loader("controller_interface", "controller_interface::ChainableControllerInterface");
   Bench pid_bench(loader, "PidController", pid);
   Bench policy_bench(loader, "PolicyController", policy);
