@@ -1,12 +1,19 @@
 # The ROS-free core and its Python module. Both ament and the wheel's build include this file.
-add_library(agribot_hardware_core STATIC
-  ${CMAKE_CURRENT_LIST_DIR}/src/command_guard.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/src/fault.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/src/interlock.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/src/settings.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/src/velocity_estimator.cpp)
+set(hardware_sources
+  command_guard.cpp fault.cpp interlock.cpp joint_monitor.cpp settings.cpp valve_driver.cpp
+  valve_threads.cpp velocity_estimator.cpp transports/can_bus.cpp transports/device_file.cpp
+  transports/isobus_transport.cpp transports/pwm_transport.cpp transports/slcan.cpp
+  transports/socketcan.cpp)
+list(TRANSFORM hardware_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/src/)
+add_library(agribot_hardware_core STATIC ${hardware_sources})
+target_link_options(agribot_hardware_core INTERFACE -pthread)
 target_compile_features(agribot_hardware_core PUBLIC cxx_std_17)
-set_target_properties(agribot_hardware_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(agribot_hardware_core PROPERTIES POSITION_INDEPENDENT_CODE ON
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# The simulated plants link only these.
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/src/command_guard.cpp
+  ${CMAKE_CURRENT_LIST_DIR}/src/settings.cpp ${CMAKE_CURRENT_LIST_DIR}/src/velocity_estimator.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(agribot_hardware_core PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_LIST_DIR}/include> $<INSTALL_INTERFACE:include/agribot_hardware>)
 

@@ -136,8 +136,12 @@ class _Joint:
 
     def _check_can(self) -> None:
         can = self.hardware.can
-        if (can.interface is None) == (can.serial is None):
-            self.refuse("can", "needs either interface, for SocketCAN, or serial, for SLCAN.")
+        if can.interface is None and can.serial is None:
+            self.refuse(
+                "can.interface", "is not set. Set it for SocketCAN, or can.serial for SLCAN."
+            )
+        if can.interface is not None and can.serial is not None:
+            self.refuse("can.interface", "is set beside can.serial. Set one of them to null.")
         if can.baud not in _BAUDS:
             self.refuse("can.baud", f"must be one of {', '.join(map(str, _BAUDS))}.")
         if self.values["can.valve_address"] == can.address:

@@ -10,9 +10,6 @@ namespace agribot_hardware
 
 CommandGuard::CommandGuard(const Settings & settings)
 : max_duty_(settings.number("max_duty", 0.0, 1.0, 1.0)),
-  dead_band_(settings.number("dead_band", 0.0, 0.9, 0.3)),
-  full_speed_(settings.number("full_speed", 0.01, 20.0, 1.05)),
-  coast_time_(settings.number("coast_time", 0.001, 5.0, 0.25)),
   stops_{
     {{1.0, settings.number("max_angle", -1e3, 1e3, INFINITY)},
      {-1.0, -settings.number("min_angle", -1e3, 1e3, -INFINITY)}}}
@@ -21,6 +18,18 @@ CommandGuard::CommandGuard(const Settings & settings)
   {
     throw std::invalid_argument("min_angle must be below max_angle.");
   }
+  if (has_stops())
+  {
+    dead_band_ = settings.number("dead_band", 0.0, 0.9);
+    saturation_ = settings.number("saturation", dead_band_ + 1e-6, 1.0);
+    full_speed_ = settings.number("full_speed", 0.01, 20.0);
+    coast_time_ = settings.number("coast_time", 0.001, 5.0);
+  }
+}
+
+bool CommandGuard::has_stops() const
+{
+  return std::isfinite(stops_[0].limit) || std::isfinite(stops_[1].limit);
 }
 
 void CommandGuard::reset(double position)
@@ -36,7 +45,7 @@ void CommandGuard::reset(double position)
 
 void CommandGuard::observe(double position, double velocity, double applied, double period)
 {
-  if (std::isinf(stops_[0].limit) && std::isinf(stops_[1].limit))
+  if (!has_stops())
   {
     return;
   }
@@ -61,8 +70,8 @@ void CommandGuard::observe(double position, double velocity, double applied, dou
 
 void CommandGuard::remember(double duty, double period)
 {
-  const double opening = (std::abs(duty) - dead_band_) / (1.0 - dead_band_);
-  const double speed = opening > 0.0 ? full_speed_ * opening : 0.0;
+  const double opening = (std::abs(duty) - dead_band_) / (saturation_ - dead_band_);
+  const double speed = opening > 0.0 ? full_speed_ * std::min(opening, 1.0) : 0.0;
   const double width = coast_time_ / (kBins - 1);
   while (period > 0.0)
   {

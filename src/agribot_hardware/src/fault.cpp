@@ -15,6 +15,8 @@ FaultText describe(Fault fault)
       return {"sensor_silent", "The sensor gives no readings. Check its power and cable."};
     case Fault::kSensorJump:
       return {"sensor_jump", "The reading jumped. Check the sensor's track, linkage and plug."};
+    case Fault::kSensorFault:
+      return {"sensor_fault", "The sensor reports a fault."};
     case Fault::kSensorFrozen:
       return {
         "sensor_frozen",

@@ -1,5 +1,6 @@
 #include "agribot_hardware/settings.hpp"
 
+#include <cmath>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
@@ -50,6 +51,26 @@ double Settings::number(const std::string & key, double low, double high) const
 double Settings::number(const std::string & key, double low, double high, double fallback) const
 {
   return values_.count(key) ? number(key, low, high) : fallback;
+}
+
+int Settings::whole(const std::string & key, int low, int high) const
+{
+  const double value = number(key, low, high);
+  if (value != std::floor(value))
+  {
+    throw std::invalid_argument(key + " is " + text(key) + ". It must be a whole number.");
+  }
+  return static_cast<int>(value);
+}
+
+double Settings::sign(const std::string & key) const
+{
+  const double value = parse_number(key, text(key, "1"));
+  if (std::abs(value) != 1.0)
+  {
+    throw std::invalid_argument(key + " is " + text(key) + ". It must be 1 or -1.");
+  }
+  return value;
 }
 
 Settings::Values Settings::below(const std::string & prefix) const

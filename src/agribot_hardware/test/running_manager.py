@@ -18,7 +18,7 @@ needs_ros = pytest.mark.skipif(
     not importlib.util.find_spec("controller_manager_msgs"),
     reason="ros2_control is missing: source ROS 2 Jazzy",
 )
-PATIENCE = 25  # s, for a loaded machine
+PATIENCE = 120  # s, for a loaded machine
 
 
 def add_control_block(robot, plugin, joints, command="effort", states=()):

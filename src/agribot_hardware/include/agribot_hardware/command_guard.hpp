@@ -36,10 +36,14 @@ private:
   };
   static constexpr std::size_t kBins = 32;
 
+  bool has_stops() const;
+
   /// Remember the travel that `duty` has asked for, and forget what is older than the coast time.
   void remember(double duty, double period);
 
-  double max_duty_, dead_band_, full_speed_, coast_time_;
+  double max_duty_;
+  // Only with a soft stop.
+  double dead_band_ = 0.0, saturation_ = 1.0, full_speed_ = 0.0, coast_time_ = 0.0;
   std::array<SoftStop, 2> stops_;  // upper, lower
   std::array<std::array<double, kBins>, 2> asked_{};
   std::size_t bin_ = 0;

@@ -12,6 +12,7 @@ enum class Fault : std::uint8_t
   kSensorRange,
   kSensorSilent,
   kSensorJump,
+  kSensorFault,
   kSensorFrozen,
   kReversedMotion,
   kValveFault,

@@ -22,6 +22,9 @@ public:
   std::string text(const std::string & key, const std::string & fallback) const;
   double number(const std::string & key, double low, double high) const;
   double number(const std::string & key, double low, double high, double fallback) const;
+  int whole(const std::string & key, int low, int high) const;
+  /// 1 or -1; 1 where it is not set.
+  double sign(const std::string & key) const;
 
   /// The values whose keys start with `prefix`, by the rest of the key.
   Values below(const std::string & prefix) const;

@@ -1,0 +1,157 @@
+"""What the driver makes of readings and motion, on a clock that the test owns."""
+
+import numpy as np
+import pytest
+from bench import CYCLE, Bench, PwmTree
+
+OFF = [0, 0, 0, 0]
+
+
+@pytest.fixture
+def tree(tmp_path):
+    return PwmTree(tmp_path)
+
+
+@pytest.fixture
+def bench(tree):
+    return Bench(tree.settings()).arm()
+
+
+def time_to_close(bench, tree, duty, speed=0.0, limit=3.0):
+    """Hold a duty while the port wheel turns at a speed. None if the valves stay open."""
+    start = bench.cycle(duty, 0.3)[0][0]
+    for count in range(1, round(limit / CYCLE)):
+        if speed:
+            tree.set_angle(0, start + speed * count * CYCLE)
+        bench.cycle(duty, 0.3)
+        if tree.coils() == OFF:
+            return count * CYCLE
+    return None
+
+
+@pytest.mark.parametrize(
+    ("raw", "fault", "delay"),
+    [
+        ("0\n", "sensor_range", 0.0),
+        ("5000\n", "sensor_range", 0.0),
+        ("-3\n", "sensor_range", 0.0),
+        ("3400\n", "sensor_jump", 0.0),
+        ("", "sensor_silent", 0.2),
+        ("25", "sensor_silent", 0.2),
+        ("2500.5\n", "sensor_silent", 0.2),
+        ("nan\n", "sensor_silent", 0.2),
+        ("9" * 100 + "\n", "sensor_silent", 0.2),
+    ],
+)
+def test_a_bad_reading_closes_all_valves_until_it_is_mended_and_reset(
+    raw, fault, delay, bench, tree
+):
+    bench.cycle(0.5, 0.5)
+    tree.set_raw(0, raw)
+    for _ in range(round(delay / CYCLE) + 1):
+        assert tree.coils() != OFF or bench.now > 1000 + delay
+        samples = bench.cycle(0.5, 0.5)
+    assert (bench.fault(0), bench.fault(1), tree.coils()) == (fault, "none", OFF)
+    assert samples[0][:2] == [0.0, 0.0]  # the last good angle
+    assert bench.interlock.reset().startswith(f"port: {fault}: ")
+
+    tree.set_angle(0, 0.0)
+    bench.cycle(0.5, 0.5)
+    assert (bench.fault(), tree.coils()) == (fault, OFF)
+    bench.arm().cycle(0.5, 0.5)
+    assert tree.coils() == [0.5, 0, 0.5, 0]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("speed", "fault", "earliest", "latest"),
+    [(0.0, "sensor_frozen", 0.9, 0.93), (-0.3, "reversed_motion", 0.5, 0.57)],
+)
+def test_a_wheel_that_ignores_a_clear_command(sign, speed, fault, earliest, latest, bench, tree):
+    assert earliest <= time_to_close(bench, tree, sign * 0.7, sign * speed) <= latest
+    assert bench.fault() == fault
+
+
+def test_a_sensor_that_freezes_in_motion_is_found_within_the_window(bench, tree):
+    assert time_to_close(bench, tree, 0.7, 0.3) is None
+    assert time_to_close(bench, tree, 0.7) <= 0.41
+    assert bench.fault() == "sensor_frozen"
+
+
+def test_a_small_duty_need_not_move_the_wheel(bench, tree):
+    assert time_to_close(bench, tree, 0.55) is None
+
+
+def test_a_late_noisy_wheel_that_reverses_at_full_speed_is_no_fault(bench, tree):
+    random = np.random.default_rng(0)
+    duty = np.repeat(random.choice([-1, -0.6, 0, 0.6, 1], 60), random.integers(1, 110, 60))
+    angle, history = 0.0, [0.0] * 30  # 0.3 s of delay
+    for command in duty:
+        late = history[-30]
+        angle += np.sign(late) * max(abs(late) - 0.45, 0) / 0.55 * CYCLE
+        tree.set_angle(0, angle + random.normal(0, 0.001))
+        history.append(bench.cycle(command, 0)[0][2])
+    assert bench.fault() == "none"
+    assert np.count_nonzero(history) > len(duty) / 2
+
+
+def test_velocity_comes_from_the_readings_own_times(bench, tree):
+    for count in range(1, 60):
+        tree.set_angle(0, 0.5 * count * CYCLE)
+        if count % 3 == 0:
+            tree.set_raw(0, "")
+        velocity = bench.cycle()[0][1]
+    assert velocity == pytest.approx(0.5, rel=1e-3)
+
+
+def test_an_encoder_may_wrap_within_the_travel(tree):
+    reading = {"zero": 4090, "wrap": 4096, "min": -1, "max": 4096}
+    tree.set_raw(0, "4095\n")
+    bench = Bench(tree.settings(reading=reading)).arm()
+    tree.set_raw(0, "4\n")
+    assert bench.cycle()[0][0] == pytest.approx(0.01)
+    assert bench.fault() == "none"
+
+
+def test_a_stalled_loop_closes_the_valves_without_latching(bench, tree):
+    bench.cycle(0.5, -0.5)
+    bench.driver.write_devices(bench.now + 0.09)
+    assert tree.coils() == [0.5, 0, 0, 0.5]
+    bench.now += 0.11
+    bench.driver.write_devices(bench.now)
+    assert tree.coils() == OFF
+    # A loop that wakes between its read and its write holds a command from old readings.
+    bench.driver.command((0.5, -0.5), bench.now)
+    bench.driver.write_devices(bench.now)
+    assert tree.coils() == OFF
+    bench.cycle(0.5, -0.5)
+    assert tree.coils() == [0.5, 0, 0, 0.5]
+
+
+def test_a_writer_that_hangs_is_a_fault(bench):
+    bench.driver.read_devices(bench.now + 0.25)
+    bench.driver.sample(0, bench.now + 0.25)
+    assert bench.fault() == "output_failed"
+
+
+def test_a_coil_that_cannot_be_zeroed_is_disabled_and_reported(bench, tree):
+    bench.cycle(0.5, 0.5)
+    (tree.channels[0] / "duty_cycle").rename(tree.folder / "away")
+    for _ in range(2):
+        bench.cycle(-0.5, 0.5)
+    assert "pwm0/duty_cycle: No such file" in bench.interlock.latched(0)
+    assert bench.fault() == "output_failed"
+    (tree.folder / "away").rename(tree.channels[0] / "duty_cycle")
+    assert tree.coils() == OFF
+    bench.cycle()
+    bench.arm().cycle(0.5, 0)
+    assert tree.coils() == [0.5, 0, 0, 0]
+
+
+def test_the_soft_stop_acts_on_the_real_valve(tree):
+    tree.set_angle(0, 2.05)
+    bench = Bench(tree.settings()).arm()
+    bench.cycle(0.5, 0.5)
+    assert tree.coils() == [0, 0, 0.5, 0]
+    bench.cycle(-0.5, 0.5)
+    assert tree.coils() == [0, 0.5, 0.5, 0]
