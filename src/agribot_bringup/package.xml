@@ -2,7 +2,7 @@
 <package format="3">
   <name>agribot_bringup</name>
   <version>0.1.0</version>
-  <description>The agribot command, reports and recordings.</description>
+  <description>The launch files, the agribot command, reports and recordings.</description>
   <maintainer email="maintainers@users.noreply.agribot.example">The Agribot maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -12,10 +12,29 @@
   <exec_depend>agribot_controllers</exec_depend>
   <exec_depend>agribot_description</exec_depend>
   <exec_depend>agribot_fmi_system</exec_depend>
+  <exec_depend>agribot_hardware</exec_depend>
   <exec_depend>agribot_rl</exec_depend>
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>controller_manager</exec_depend>
+  <exec_depend>gz_ros2_control</exec_depend>
+  <exec_depend>joint_state_broadcaster</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>robot_state_publisher</exec_depend>
+  <exec_depend>ros2bag</exec_depend>
+  <exec_depend>ros2controlcli</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>ros_gz_bridge</exec_depend>
+  <exec_depend>rosbag2_storage_mcap</exec_depend>
+  <exec_depend>rosbag2_transport</exec_depend>
+  <exec_depend>rviz2</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-hypothesis</test_depend>

@@ -38,6 +38,10 @@ def program_version(*command: str) -> str | None:
     return next(iter(re.findall(r"\d+\.\d+\.\d+", output)), None)
 
 
+def described_file(path: Path) -> dict[str, str | None]:
+    return {"source": str(path), "sha256": file_hash(path) if path.is_file() else None}
+
+
 def create_manifest(
     command: Sequence[str],
     config: Config,
@@ -46,10 +50,6 @@ def create_manifest(
     fmus: Iterable[Path],
 ) -> dict[str, Any]:
     """`controllers` gives each name's file, or its module:Class."""
-
-    def described(path: Path) -> dict[str, str | None]:
-        return {"source": str(path), "sha256": file_hash(path) if path.is_file() else None}
-
     gazebo = {"gazebo": program_version("gz", "sim", "--versions")} if plant == "gazebo" else {}
     return {
         "format": FORMAT,
@@ -57,9 +57,9 @@ def create_manifest(
         "plant": plant,
         "versions": versions() | gazebo,
         "machine": platform.machine(),
-        "controllers": {name: described(Path(source)) for name, source in controllers.items()},
-        "fmus": [described(path) for path in dict.fromkeys(fmus)],
-        "urdf": described(config.robot.urdf) if config.robot.urdf else None,
+        "controllers": {name: described_file(Path(source)) for name, source in controllers.items()},
+        "fmus": [described_file(path) for path in dict.fromkeys(fmus)],
+        "urdf": described_file(config.robot.urdf) if config.robot.urdf else None,
         "config_sha256": _config_hash(config),
         "config": config_data(config),
     }

@@ -3,6 +3,7 @@
 import argparse
 import shutil
 
+from agribot_bringup.shipped import SHIPPED_PID, SHIPPED_POLICY
 from agribot_bringup.verb import Outcome
 
 
@@ -33,7 +34,12 @@ def run(options: argparse.Namespace) -> Outcome:
         if shutil.which("ros2")
         else "Source ROS 2 Jazzy, then use ./agribot or colcon.",
     }
-    files = {"fmu": BUILT_IN_FMU, "modelica": MODELICA_MODEL}
+    files = {
+        "fmu": BUILT_IN_FMU,
+        "modelica": MODELICA_MODEL,
+        "pid": SHIPPED_PID,
+        "policy": SHIPPED_POLICY,
+    }
     paths = {name: str(path) if path.exists() else None for name, path in files.items()}
     lines = [
         f"{part:14}{'ready' if why is None else 'missing. ' + why}"

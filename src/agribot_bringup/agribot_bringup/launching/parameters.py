@@ -1,0 +1,63 @@
+"""The parameter file of the controller manager, its controllers and the lifecycle node."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from agribot_bringup.launching.steering import FORWARDER, NODE, PID, POLICY, SHADOW, Steering
+
+BROADCASTER = "joint_state_broadcaster"
+_TYPES = {
+    BROADCASTER: "joint_state_broadcaster/JointStateBroadcaster",
+    PID: "agribot_controllers/PidController",
+    POLICY: "agribot_controllers/PolicyController",
+    SHADOW: "agribot_controllers/PolicyController",
+    FORWARDER: "agribot_controllers/DutyForwarder",
+}
+
+
+def controllers(steering: Steering) -> tuple[list[str], list[str]]:
+    """Those that wait, ready to be switched to, and those that start active."""
+    active = [BROADCASTER, steering.active, *([SHADOW] if SHADOW in steering.files else [])]
+    return [name for name in (*steering.files, FORWARDER) if name not in active], active
+
+
+def write_parameters(steering: Steering, path: Path, sim_time: bool) -> Path:
+    config = steering.config
+    rate = config.hardware.update_rate
+    manager: dict[str, Any] = {"update_rate": rate, "use_sim_time": sim_time}
+    for name in (name for group in controllers(steering) for name in group):
+        manager[name] = {"type": _TYPES[name]}
+        if name in (POLICY, FORWARDER) and PID in steering.files:
+            manager[name]["fallback_controllers"] = [PID]
+    nodes: dict[str, Any] = {
+        "controller_manager": manager,
+        FORWARDER: {"joints": list(config.robot.steering_joints)},
+    }
+    for name, file in steering.files.items():
+        nodes[name] = (
+            _joints(steering)
+            | {"file": str(file.path)}
+            | ({"shadow": True} if name == SHADOW else {})
+        )
+    if steering.node_controller:
+        nodes[NODE] = _joints(steering) | {
+            "controller": steering.node_controller,
+            "update_rate": rate,
+            "autostart": True,
+        }
+    data = {f"/**/{name}": {"ros__parameters": values} for name, values in nodes.items()}
+    path.write_text(yaml.safe_dump(data, allow_unicode=True, width=10_000), encoding="utf-8")
+    return path
+
+
+def _joints(steering: Steering) -> dict[str, Any]:
+    """The joints, with their soft end stops as limits on the reference."""
+    values: dict[str, Any] = {"joints": list(steering.config.robot.steering_joints)}
+    for joint in steering.config.robot.steering_joints:
+        hardware = steering.config.for_joint(joint).hardware
+        for end, angle in (("lower", hardware.min_angle), ("upper", hardware.max_angle)):
+            if angle is not None:
+                values[f"per_joint.{joint}.{end}"] = float(angle)
+    return values

@@ -1,0 +1,108 @@
+"""sim.launch.py: the FMUs on the rig, or on the whole robot in Gazebo."""
+
+import os
+import xml.etree.ElementTree as ET
+from collections.abc import Mapping
+
+from ament_index_python import get_package_share_path, get_packages_with_prefixes
+from launch.actions import ExecuteProcess, LogInfo
+from launch_ros.actions import Node
+
+from agribot_bringup.launching.control_block import (
+    JointSettings,
+    add_simulated_wheels,
+    add_steering,
+)
+from agribot_bringup.launching.stack import Stack, argument, launch_description, on_exit
+from agribot_bringup.launching.steering import PID, POLICY, read_steering
+from agribot_bringup.shipped import SHIPPED_PID, SHIPPED_POLICY
+from agribot_description import InputError
+from agribot_description.robot import robot_urdf
+from agribot_fmi_system.gazebo_world import add_fmu_plugin, write_world
+from agribot_fmi_system.resolve import resolve
+from launch import Action, LaunchDescription
+
+WORLD = "agribot"
+
+
+def simulation_launch() -> LaunchDescription:
+    arguments = [
+        argument(
+            "plant",
+            "gazebo",
+            "The whole robot, or a one-axis load for each joint",
+            ["gazebo", "rig"],
+        ),
+        argument("gui", "true", "Gazebo's window, or RViz for the rig", ["true", "false"]),
+        argument("fmu", "", "An actuator FMU for every joint"),
+    ]
+    return launch_description(arguments, _build)
+
+
+def _build(arguments: Mapping[str, str], namespace: str) -> list[Action]:
+    steering = read_steering(arguments, namespace, {PID: SHIPPED_PID, POLICY: SHIPPED_POLICY})
+    config, plant = steering.config, arguments["plant"]
+    models = resolve(config)
+    settings = {
+        model.joint.name: model.host_settings() | {"seed": str(index)}
+        for index, model in enumerate(models)
+    }
+    robot, stack = robot_urdf(config), Stack(steering, plant)
+    if plant == "rig":
+        add_steering(robot, "agribot_fmi_system/FmuSystem", settings, models[0].recorded)
+        add_simulated_wheels(robot, config, "mock_components/GenericSystem")
+        actions = [stack.manager()]
+    else:
+        add_steering(robot, "agribot_fmi_system/GazeboFmuSystem", settings, models[0].recorded)
+        add_simulated_wheels(robot, config, "gz_ros2_control/GazeboSimSystem")
+        actions = _gazebo(stack, robot, settings)
+    if arguments["gui"] == "true":
+        actions.append(_window(plant))
+    return [*actions, *stack.actions(robot, arguments, [model.fmu.path for model in models])]
+
+
+def _gazebo(stack: Stack, robot: ET.Element, settings: JointSettings) -> list[Action]:
+    for package in ("gz_ros2_control", "ros_gz_bridge"):
+        if package not in get_packages_with_prefixes():
+            apt = f"ros-jazzy-{package.replace('_', '-')}"
+            raise InputError(f"plant:=gazebo needs {package}. Install {apt}, or use plant:=rig.")
+    add_fmu_plugin(robot, settings)
+    host = ET.SubElement(
+        ET.SubElement(robot, "gazebo"),
+        "plugin",
+        filename="gz_ros2_control-system",
+        name="gz_ros2_control::GazeboSimROS2ControlPlugin",
+    )
+    ET.SubElement(host, "parameters").text = str(stack.parameters)
+    ET.SubElement(ET.SubElement(host, "ros"), "namespace").text = stack.steering.namespace
+    world = write_world(stack.steering.config, robot, stack.folder, WORLD, real_time=True)
+    # As ros_gz_sim's launch file does, but with no shell between launch and the server: that would
+    # read the paths, and keep signals from it.
+    folders = [
+        os.environ.get(name, "") for name in ("GZ_SIM_SYSTEM_PLUGIN_PATH", "LD_LIBRARY_PATH")
+    ]
+    server = ExecuteProcess(
+        cmd=["gz", "sim", "-s", "-r", str(world)],
+        name="gazebo",
+        additional_env={"GZ_SIM_SYSTEM_PLUGIN_PATH": os.pathsep.join(folders)},
+        output="both",
+        on_exit=on_exit("Gazebo"),
+    )
+    clock = Node(
+        package="ros_gz_bridge",
+        executable="parameter_bridge",
+        arguments=["/clock@rosgraph_msgs/msg/Clock[gz.msgs.Clock"],
+        on_exit=on_exit("The clock bridge"),
+    )
+    return [server, clock]
+
+
+def _window(plant: str) -> Action:
+    if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        return LogInfo(msg="There is no display, so no window opens.")
+    if plant == "gazebo":
+        return ExecuteProcess(cmd=["gz", "sim", "-g"], name="gazebo_gui")
+    if "rviz2" not in get_packages_with_prefixes():
+        return LogInfo(msg="No window opens, because RViz is missing. Install ros-jazzy-rviz2.")
+    view = get_package_share_path("agribot_bringup") / "rviz" / "agribot.rviz"
+    return Node(package="rviz2", executable="rviz2", arguments=["-d", str(view)])

@@ -1,0 +1,104 @@
+"""Checks the launch arguments that choose and record the steering, before anything starts."""
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ament_index_python import get_package_prefix
+
+from agribot_description import Config, InputError, load_config
+from agribot_description.loader import whole_ratio
+
+PID, POLICY, SHADOW = "pid_controller", "policy_controller", "shadow_controller"
+FORWARDER, NODE = "duty_forwarder", "steering_node"
+
+
+@dataclass(frozen=True)
+class ControllerFile:
+    path: Path
+    control_rate: float
+
+
+@dataclass(frozen=True)
+class Steering:
+    config: Config
+    files: Mapping[str, ControllerFile]  # by the name of the controller that runs it
+    node_controller: str | None  # what the lifecycle node runs, if it is the runner
+    active: str
+    record: Path | None
+    namespace: str
+
+
+def path_from(text: str) -> Path:
+    """The shell does not expand a ~ that follows :=, and nodes may not share our folder."""
+    return Path(text).expanduser().absolute()
+
+
+def read_steering(
+    arguments: Mapping[str, str], namespace: str, spare_files: Mapping[str, Path]
+) -> Steering:
+    """`spare_files` stand in for pid:= and policy:= where those are not given."""
+    configs = [path_from(name.strip()) for name in arguments["config"].split(",") if name.strip()]
+    config = load_config(configs, path_from(arguments["fmu"]) if arguments.get("fmu") else None)
+    choice, on_node = arguments["controller"], arguments["runner"] == "node"
+    chosen = {"pid": PID, "policy": POLICY}.get(choice)
+    if not chosen and not (on_node and re.fullmatch(r"mpc|\w+(\.\w+)*:\w+", choice)):
+        raise InputError(
+            f"controller:={choice} is unknown. Choose pid or policy; with runner:=node, also mpc "
+            "or module:Class."
+        )
+    files = {}
+    rate = config.hardware.update_rate
+    for name, argument in ((PID, "pid"), (POLICY, "policy"), (SHADOW, "shadow")):
+        given = arguments.get(argument)
+        if not given and name not in spare_files:
+            continue
+        file = _checked(path_from(given) if given else spare_files[name], argument)
+        if whole_ratio(rate, file.control_rate):
+            files[name] = file
+        elif given or name == chosen:
+            raise InputError(
+                f"{file.path} runs at {file.control_rate:g} Hz, and the manager's {rate} Hz is no "
+                "multiple of that. Set hardware.update_rate to one."
+            )
+    if chosen and chosen not in files:
+        raise InputError(f"A real machine has no default controller file. Give {choice}:=FILE.")
+    record = path_from(arguments["record"]) if arguments["record"] else None
+    if record:
+        _check_recordable(record)
+    if on_node:
+        return Steering(
+            config,
+            files,
+            str(files[chosen].path) if chosen else choice,
+            FORWARDER,
+            record,
+            namespace,
+        )
+    return Steering(config, files, None, str(chosen), record, namespace)
+
+
+def _checked(path: Path, argument: str) -> ControllerFile:
+    """The plugins' own reader judges, so a robot needs no ONNX Runtime for Python."""
+    if (path.suffix.lower() == ".onnx") == (argument == "pid"):
+        wanted = "a PID file (.yaml)" if argument == "pid" else "a policy (.onnx)"
+        raise InputError(f"{argument}:={path} must be {wanted}.")
+    program = Path(get_package_prefix("agribot_controllers"), "lib/agribot_controllers/check_file")
+    done = subprocess.run([program, path], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise InputError(f"{argument}:= {done.stderr.strip()}")
+    return ControllerFile(path, json.loads(done.stdout)["control_rate"])
+
+
+def _check_recordable(folder: Path) -> None:
+    if folder.exists():
+        raise InputError(
+            f"record:={folder} exists, and a recording never replaces one. Choose a new folder."
+        )
+    parent = next(parent for parent in folder.parents if parent.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise InputError(f"record:={folder} cannot be made: {parent} is no writable folder.")
