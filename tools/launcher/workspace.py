@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,8 +11,8 @@ from launcher.environment import Environment
 from launcher.steps import CHECKOUT, cache_folder, digest, locked, run_step
 
 
-def source_state(sources: Path) -> tuple[str, str]:
-    """Digests of which files there are, and of the contents that a build depends on."""
+def source_state(sources: Path) -> str:
+    """A digest of which files there are, and of the contents that a build depends on."""
     names, built = [], []
     for folder, subfolders, files in os.walk(sources):
         subfolders[:] = sorted(d for d in subfolders if d != "__pycache__" and d[0] != ".")
@@ -27,7 +26,7 @@ def source_state(sources: Path) -> tuple[str, str]:
             if not python or name in ("valve_parameters.py", "package_fmu.py"):
                 status = path.stat()
                 built.append((status.st_mtime_ns, status.st_size))
-    return digest(names), digest(built)
+    return digest(names, built)
 
 
 class Workspace:
@@ -43,18 +42,18 @@ class Workspace:
         return ["bash", "-c", script + 'exec "$@"', "agribot", *map(str, words)]
 
     def ensure_built(self) -> None:
-        state = " ".join(source_state(CHECKOUT / "src"))
+        state = source_state(CHECKOUT / "src")
         mark = self.folder / "built"
         if mark.exists() and mark.read_text() == state:
             return
         with locked(self.folder):
-            before = mark.read_text() if mark.exists() else ""
-            if before == state:
+            if mark.exists() and mark.read_text() == state:
                 return
             mark.unlink(missing_ok=True)
-            if before.split()[:1] != state.split()[:1]:
-                # Links to files that are gone would stay in the install tree.
-                shutil.rmtree(self.folder / "install", ignore_errors=True)
+            # colcon leaves its links to files that are gone.
+            for path in list((self.folder / "install").rglob("*")):
+                if path.is_symlink() and not path.exists():
+                    path.unlink()
             log = self.folder.with_suffix(".log")
             run_step("Building the workspace", self.command(self._colcon(), built=False), log)
             mark.write_text(state)
