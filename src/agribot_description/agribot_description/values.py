@@ -109,7 +109,7 @@ class ValueReader:
         text = self._text(node)
         if getattr(node, "style", None):
             return text
-        if _NUMBER.fullmatch(text):
+        if _NUMBER.fullmatch(text.replace("−", "-")):
             return self._number(node)
         return _BOOLEANS.get(text.lower(), text)
 

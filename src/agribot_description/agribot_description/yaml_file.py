@@ -13,8 +13,14 @@ _MERGE_TAG = "tag:yaml.org,2002:merge"
 
 def decode(data: bytes) -> str:
     """Text as editors save it: UTF-8 or UTF-16, with or without a mark, or else Windows-1252."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", errors="replace")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", errors="replace")
+    # Without a mark, UTF-16 shows by the zero in every second byte.
+    even, odd = (data[first:200:2].count(0) for first in (0, 1))
+    if max(even, odd) > max(4 * min(even, odd), len(data[:200]) / 4):
+        return data.decode("utf-16-be" if even > odd else "utf-16-le", errors="replace")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -36,7 +42,8 @@ def read_yaml(path: Path) -> yaml.Node | None:
         raise InputError(f"{path} is over the limit of 1 MiB for a config. Is it the right file?")
     # Spaces pasted from a web page look like indentation, but YAML takes them for text.
     text = decode(data).replace("\u00a0", " ").rstrip("\x1a")
-    text = "\n".join(line.rstrip() for line in text.splitlines())
+    # A block that was copied from a Markdown page may bring its fences along.
+    text = "\n".join("" if line.startswith("```") else line.rstrip() for line in text.splitlines())
     try:
         documents = list(yaml.compose_all(text, yaml.SafeLoader))
     except yaml.MarkedYAMLError as error:
