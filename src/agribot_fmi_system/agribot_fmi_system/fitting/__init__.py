@@ -1,0 +1,1 @@
+"""Fits the model of a joint to logs of duty and position. It takes and returns data."""
