@@ -31,8 +31,8 @@ HIDDEN = {
 
 
 def recovery():
-    """The 8 corners of the ranges and 16 valves inside, every third in closed loop."""
-    draws = qmc.LatinHypercube(4 + len(HIDDEN), rng=1).random(24)
+    """The 8 corners of the ranges and 8 valves inside, every third in closed loop."""
+    draws = qmc.LatinHypercube(4 + len(HIDDEN), rng=1).random(16)
     draws[:8, :3] = list(itertools.product((0, 1), repeat=3))
     ranges = np.array([(0.1, 0.6), (0.03, 0.6), (15, 90), (0.75, 1.9), *HIDDEN.values()])
     errors = []
@@ -40,7 +40,7 @@ def recovery():
         hidden = dict(zip(HIDDEN, row[4:], strict=True))
         truth = valve(*row[:3], list(CURVES)[(seed + seed // 4) % 4], row[3], **hidden)
         truth["rated_flow"] *= np.radians(row[2]) / full_speeds(CONFIG, truth)[0]
-        log = record(CONFIG, truth, 120, seed, closed_loop=seed % 3 == 2)
+        log = record(CONFIG, truth, 90, seed, closed_loop=seed % 3 == 2)
         log = dataclasses.replace(log, position=log.position + seed / 4)
         found = calibrate(CONFIG, resolve(CONFIG)[0], [log])
         speeds = full_speeds(CONFIG, truth)

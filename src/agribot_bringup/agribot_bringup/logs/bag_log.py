@@ -100,7 +100,7 @@ def _selected(bag: Bag, selection: Selection, joints: Sequence[str], prismatic: 
     stamped = all(len(own) and (own[:, 0] > 0).mean() > 0.9 for own in signals)
     if stamped:
         lags = [np.median(own[:, 1] - own[:, 0]) for own in signals]
-        stamped = np.ptp(lags) < 1.0
+        stamped = bool(np.ptp(lags) < 1.0)
     if not stamped:
         bag.losses.append(
             "Its topics share no header stamps, so the recorder's clock is used, and the fitted "

@@ -114,7 +114,7 @@ def shown(value: float | None, unit: str, with_unit: bool = True) -> str:
 def table(joint: Mapping[str, Any]) -> list[tuple[str, ...]]:
     """Name, value before, value fitted, and its interval or why it has none."""
     speeds = {f"full speed, {name}": own for name, own in joint["full_speed"].items()}
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for name, own in {**speeds, **joint["parameters"]}.items():
         unit = own["unit"]
         interval = f"undetermined: {own['reason']}"

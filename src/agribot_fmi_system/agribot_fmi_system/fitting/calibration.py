@@ -24,6 +24,7 @@ from agribot_fmi_system.plant import Array
 from agribot_fmi_system.resolve import JointModel
 
 SHORTEST_LOG = 5.0  # s
+FEWEST_READINGS = 100
 # Of the motion within windows, the share that may be left unexplained.
 _USELESS, _POOR = 0.7, 0.15
 
@@ -73,8 +74,7 @@ def calibrate(
     noise = float(np.median([reading_noise(log.position) for log in logs]))
     _check_motion(model, own, noise)
     if other:
-        fitted = windows.whole(own)
-        held = [part for piece in windows.whole(other) for part in piece.cut(windows.HORIZON)]
+        fitted, held = windows.pieces_of(own), windows.pieces_of(other)
     else:
         fitted, held = windows.hold_out(own)
     seen = overlay.extremes(own)
@@ -101,8 +101,8 @@ def calibrate(
         uncertainty = problem.uncertainty(point)
         if other:  # its sensor may have been set anew
             stops = overlay.end_stops(simulator, values, other, search.lead)
-            if overlay.likely_zero(model, np.subtract(overlay.extremes(other), values[ZERO])):
-                values[ZERO] = overlay.likely_zero(model, overlay.extremes(other))
+            low, high = overlay.extremes(other)
+            values[ZERO] += overlay.likely_zero(model, (low - values[ZERO], high - values[ZERO]))
         held = windows.settled(held, search.lead, noise) or held
         before: list[overlay.Run] = []
         with contextlib.suppress(InputError):
@@ -149,6 +149,8 @@ def _check_motion(model: JointModel, parts: Sequence[Stretch], noise: float) -> 
             f"{source} lasts {duration:.3g} s, and a fit needs at least {SHORTEST_LOG:g} s. Check "
             "its unit of time, or record a few minutes."
         )
+    if sum(len(part.at) for part in parts) < FEWEST_READINGS:
+        raise InputError(f"{source} has fewer than {FEWEST_READINGS} readings. Record for longer.")
     if not any(part.duty.any() for part in parts):
         raise NoMotionError(f"{source}: the duty of {model.joint.name} is always zero.")
     if max(np.std(part.position) for part in parts) <= max(3 * noise, 1e-9):

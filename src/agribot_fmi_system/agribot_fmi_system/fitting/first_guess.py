@@ -123,7 +123,7 @@ def _regressions(pieces: Sequence[Piece]) -> list[_Regression]:
         ),
         (len(first), used),
     )
-    found = []
+    found, total = [], float(np.sum(speed**2))
     for lag in _LAGS:
         keep = np.exp(-_GRID / lag)
         weights = _knot_weights(signal.lfilter([1 - keep], [1, -keep], duty))
@@ -131,7 +131,7 @@ def _regressions(pieces: Sequence[Piece]) -> list[_Regression]:
             delayed = sparse.csr_array((mean.data, mean.indices - shift, mean.indptr), mean.shape)
             rows = delayed @ weights
             gram = (rows.T @ rows).toarray()
-            found.append(_Regression(shift * _GRID, lag, gram, rows.T @ speed, speed @ speed))
+            found.append(_Regression(shift * _GRID, lag, gram, rows.T @ speed, total))
     return found
 
 

@@ -12,7 +12,7 @@ from agribot_description import Config
 from agribot_fmi_system.fitting.log import Log, Stretch, reading_noise, stretches
 from agribot_fmi_system.fitting.simulator import ZERO, Simulator, Values
 from agribot_fmi_system.fitting.unknowns import Bounds
-from agribot_fmi_system.fitting.windows import HORIZON, Piece, whole, window
+from agribot_fmi_system.fitting.windows import HORIZON, Piece, pieces_of, window
 from agribot_fmi_system.plant import Array
 from agribot_fmi_system.resolve import JointModel
 
@@ -40,7 +40,7 @@ def overlay(config: Config, model: JointModel, log: Log, horizon: float = HORIZO
     """The configured model's response to a log's duty, started afresh every `horizon` seconds."""
     with contextlib.closing(Simulator(config, model)) as simulator:
         parts, _ = stretches(log, simulator.period, not model.joint.prismatic)
-        pieces = [part for piece in whole(parts) for part in piece.cut(horizon)]
+        pieces = pieces_of(parts, horizon)
         values = {ZERO: likely_zero(model, extremes(parts))}
         stops = end_stops(simulator, values, parts, _LEAD)
         return free_runs(simulator, values, pieces, _LEAD, stops)
@@ -79,7 +79,7 @@ def end_stops(
 ) -> Bounds:
     """Where the sensor saw an end stop: an extreme that the model would have run far beyond."""
     margin = stop_margin(parts)
-    pieces = [part for piece in whole(parts) for part in piece.cut(HORIZON / 2)]
+    pieces = pieces_of(parts, HORIZON / 2)
     stops = list(NO_STOPS)
     for side, extreme in enumerate(extremes(parts)):
         near = [piece.position[np.abs(piece.position - extreme) < margin] for piece in pieces]

@@ -76,12 +76,12 @@ class Problem:
         # leaves one row more than there are unknowns, however long the log.
         def residuals(shift: Array) -> Array:
             try:
-                squares = np.sum(weigh(self.errors([origin + shift])[0]) ** 2)
+                squares = float(np.sum(weigh(self.errors([origin + shift])[0]) ** 2))
             except InputError:  # such as an unstable coupling; a shorter step follows
                 squares = np.inf
             return np.append(np.sqrt(squares + np.sum((origin + shift) ** 2)), np.zeros(len(shift)))
 
-        def jacobian(shift: Array) -> Array:
+        def jacobian(shift: Array) -> np.ndarray:
             self._tick()
             prior = np.vstack([origin + shift, np.eye(len(shift))])
             gram = _gram(self._slopes(origin + shift, weigh)) + _gram(prior)

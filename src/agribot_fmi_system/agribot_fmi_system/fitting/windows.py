@@ -71,14 +71,14 @@ class Window:
     position: Array
 
 
-def whole(stretches: Sequence[Stretch]) -> list[Piece]:
-    return [Piece(stretch, 0, len(stretch.at)) for stretch in stretches]
+def pieces_of(stretches: Sequence[Stretch], longest: float = HORIZON) -> list[Piece]:
+    return [part for own in stretches for part in Piece(own, 0, len(own.at)).cut(longest)]
 
 
 def hold_out(stretches: Sequence[Stretch]) -> tuple[list[Piece], list[Piece]]:
     """Pieces to fit, and every fourth to judge by. The fit keeps all levels of duty if it can."""
     length = min(HORIZON, max(sum(stretch.duration for stretch in stretches) / 8, 1.0))
-    pieces = [part for piece in whole(stretches) for part in piece.cut(length)]
+    pieces = pieces_of(stretches, length)
     levels = np.array([np.histogram(piece.duty, 21, (-1.0, 1.0))[0] for piece in pieces])
     seen = levels.sum(axis=0)
     motion = np.array([np.std(piece.position) for piece in pieces])
