@@ -14,6 +14,7 @@ from agribot_description.keys import Key, Scalar, Spread
 from agribot_description.yaml_file import entries, is_null, place
 
 _NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_HEX = re.compile(r"0[xX][0-9a-fA-F]{1,13}")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -53,15 +54,18 @@ class ValueReader:
             raise self._error(node, "has no value. Give one, or remove the line.")
         return str(node.value).strip()
 
-    def _number(self, node: yaml.Node) -> float:
+    def _number(self, node: yaml.Node, whole: bool = False) -> float:
         text = self._text(node).replace("−", "-")
         unit = f" {self.key.unit}" if self.key.unit not in ("", "1") else ""
-        if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
+        if whole and _HEX.fullmatch(text):  # as CAN addresses are written
+            value = float(int(text, 16))
+        elif _NUMBER.fullmatch(text) and math.isfinite(float(text)):
+            value = float(text)
+        else:
             fix = "Write a plain number" + (f", in{unit}, without the unit." if unit else ".")
             if re.fullmatch(r"[+-]?[\d.]*,[\d.,]+", text):
                 fix = "Write a decimal point, and no thousands separator."
             raise self._error(node, f'is "{text}", which is not a number. {fix}')
-        value = float(text)
         low, high = self.key.limits or (-math.inf, math.inf)
         if not low <= value <= high:
             hint = " Angles are in radians." if self.key.unit == "rad" else ""
@@ -69,7 +73,7 @@ class ValueReader:
         return value
 
     def _integer(self, node: yaml.Node) -> int:
-        value = self._number(node)
+        value = self._number(node, whole=True)
         if not value.is_integer():
             raise self._error(node, f"is {value:g}. It must be a whole number.")
         return int(value)
@@ -93,7 +97,9 @@ class ValueReader:
     def _path(self, node: yaml.Node) -> Path:
         text = self._text(node)
         try:
-            return (self.path.parent / Path(text).expanduser()).resolve()
+            path = self.path.parent / Path(text).expanduser()
+            # A link such as /dev/serial/by-id/... must stay one, to follow a replugged device.
+            return path.parent.resolve() / path.name if path.is_symlink() else path.resolve()
         except (ValueError, RuntimeError, OSError) as error:
             raise self._error(node, f"is not a usable path: {error}") from None
 
