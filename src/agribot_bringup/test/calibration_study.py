@@ -68,4 +68,5 @@ def scaling():
 
 
 if __name__ == "__main__":
+    np.set_printoptions(suppress=True)
     {"recovery": recovery, "scaling": scaling}[sys.argv[1]]()

@@ -125,6 +125,13 @@ def test_options_name_columns_units_and_scales(write, header, row, options):
     assert_clean(*read(write(table(header, row), "log.csv"), *options))
 
 
+@pytest.mark.parametrize("time", ["", "NaN", "#REF!"])
+@pytest.mark.parametrize("line", [2, 9])
+def test_a_row_without_a_time_is_left_out_with_a_note(write, line, time):
+    (log,), notes = read_logs([write(edited(line, f"{time},0.5,1"), "log.csv")], Selection(), ["j"])
+    assert len(log.time) == len(TIME) - 1 and f"on line {line}." in notes[0]
+
+
 def test_signals_may_come_in_rows_of_their_own(write):
     assert_clean(*read(write(table(row=lambda t, u, x: f"{t},{u},\n{t},NaN,{x}"), "log.csv")))
 

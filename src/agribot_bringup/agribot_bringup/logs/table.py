@@ -79,9 +79,10 @@ class Table:
             own = [row[index] if index < len(row) else "" for index in indices]
             if not (own[0].replace(".", "", 1).isdecimal() or is_value(own[0])):
                 below_header = line < self._first_line and not _is_mostly_values(row)
-                if not below_header and row != self.headings and row[0][:1] != "#":
+                comment = row[0][:1] == "#"
+                if not below_header and row != self.headings:
                     passed.append(line)
-                    if any(map(is_value, own)) and not is_missing(own[0]):
+                    if any(map(is_value, own)) and not (comment or is_missing(own[0])):
                         untimed.append((line, own))
                 continue
             if untimed:

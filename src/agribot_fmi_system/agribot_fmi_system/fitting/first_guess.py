@@ -40,7 +40,8 @@ class _Regression:
 
     def best(self, basis: Array) -> tuple[float, Array]:
         """The squared error and the weights of the best sum of some curves, none negative."""
-        gram = basis.T @ self.gram @ basis
+        # As a matrix product this wakes BLAS's threads, which a busy machine is slow to run.
+        gram = np.einsum("ia,ib->ab", basis, np.einsum("ij,jb->ib", self.gram, basis))
         root = np.linalg.cholesky(gram + (1e-7 * gram.trace() + 1e-12) * np.eye(len(gram)))
         target = np.linalg.solve(root, basis.T @ self.moment)
         weights, miss = optimize.nnls(root.T, target, maxiter=100 * len(gram))
