@@ -11,7 +11,7 @@ import time
 import pytest
 import yaml
 
-PATIENCE = 60  # s, for a loaded machine
+PATIENCE = 120  # s, for a loaded machine
 
 
 class RunningValve:

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agribot_description import load_config
+from agribot_description import InputError, load_config
 from agribot_fmi_system.plant import Episode
 from agribot_fmi_system.rig import RigPlant
 from agribot_fmi_system.virtual_valve.faults import FAULTS, parse_faults
@@ -125,7 +125,7 @@ def test_the_can_valve_follows_the_published_frame_and_blocks_by_itself(virtual_
         hear(valve, bus, 0x0CFE1080, "7D7D30FFFFFFFFFF")
         valve.wait(lambda: valve.angles()[LEFT] > 0.05)
         send(bus, "0CFE3122#FAFF32FFFFFFFFFF")
-        assert valve.next("command", after=0, joint=RIGHT)["duty"] == pytest.approx(-0.95)
+        assert valve.next("command", after=0, joint=RIGHT)["duty"] == -1
 
         began = time.time()
         for data in ("FBFF31FFFFFFFFFF", "96FF33FFFFFFFFFF", "960031FFFFFFFFFF", "96FF31", ""):
@@ -186,6 +186,22 @@ def test_the_devices_file_leaves_no_real_device_in_a_config(example, cli, tmp_pa
         assert all(value.startswith(str(out)) for value in joint.values() if "/" in value)
     key = {"pwm": "pwm.enable_line", "isobus": "can.serial"}[example]
     assert len({joint[key] for joint in settings.values()}) == 2
+
+
+@pytest.mark.parametrize("example", ["pwm", "isobus"])
+@pytest.mark.parametrize("transport", ["pwm", "isobus"])
+@pytest.mark.parametrize("truth", [{}, QUIET])
+def test_nor_does_the_devices_file_of_another_machine(example, transport, truth, cli, write):
+    config = write(json.dumps(truth))
+    options = ["--config", config, "--transport", transport, "--duration", 0.01]
+    assert cli("virtual-valve", "--out", config.parent, *options).code == 0
+    files = [SOURCES / f"agribot_hardware/config/{example}.yaml", config.parent / "devices.yaml"]
+    if truth or example != transport:
+        with pytest.raises(InputError, match=r"not a steering joint|is not set"):
+            valve_settings(load_config(files))
+    else:
+        values = [v for own in valve_settings(load_config(files)).values() for v in own.values()]
+        assert all(value.startswith(str(config.parent)) for value in values if "/" in value)
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,8 @@ class AuxiliaryValve:
         # The valve's electronics spread the flow over the spool's metering range.
         own = self._joint.hardware
         duty = own.dead_band + abs(self._flow) / _FULL_FLOW * (own.saturation - own.dead_band)
+        if abs(self._flow) == _FULL_FLOW:
+            duty = 1.0  # At `saturation`, friction would hold the spool short of full flow.
         self._joint.receive(math.copysign(duty, self._flow) if self._flow else 0.0)
         self._joint.feed(now)
 

@@ -68,8 +68,9 @@ class Bus:
             for address in self._claimed - self._contested:
                 self._contested.add(address)
                 yield j1939_frame(6, ADDRESS_CLAIM | EVERYONE, address, bytes(8))
-        for node in (*self._valves, *self._encoders):
-            yield from node.speak(now)
+        for valve, encoder in zip(self._valves, self._encoders, strict=True):
+            yield from valve.speak(now)
+            yield from encoder.speak(now)
 
     def _deliver(self, adapter: Adapter, frame: Message, faults: set[str]) -> None:
         if "garbage" in faults:

@@ -114,9 +114,13 @@ class VirtualValve:
     def _write_configs(self) -> None:
         joints = {name: nested(keys) for name, keys in self._devices.items()}
         plain = json.loads(json.dumps(joints, default=str))
+        # A joint that the virtual machine lacks would keep its real devices.
+        robot = {"steering_joints": list(joints)}
         (self.folder / DEVICES).write_text(
             "# Name this last among your configs: it replaces their devices by virtual ones.\n"
-            + yaml.safe_dump({"format": CONFIG_FORMAT, "hardware": {"joints": plain}})
+            + yaml.safe_dump(
+                {"format": CONFIG_FORMAT, "robot": robot, "hardware": {"joints": plain}}
+            )
         )
         (self.folder / ROBOT).write_text(config_yaml(self.config), encoding="utf-8")
 

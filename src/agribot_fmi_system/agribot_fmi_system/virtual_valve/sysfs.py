@@ -1,6 +1,5 @@
 """Linux PWM chips, IIO converters and a watchdog's enable line, as files in a folder."""
 
-import contextlib
 import os
 import random
 from collections.abc import Sequence
@@ -163,6 +162,7 @@ class DeviceTree:
         joint.receive(extend - retract)
 
     def close(self) -> None:
-        for part in (*self._chips, *self._lines):
-            with contextlib.suppress(OSError):
-                part.close()
+        for chip in self._chips:
+            chip.close()
+        for line in self._lines:
+            line.close()

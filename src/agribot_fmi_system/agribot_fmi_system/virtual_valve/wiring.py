@@ -68,6 +68,7 @@ def device_keys(config: Config, folder: Path) -> dict[str, Keys]:
         else:
             bus = number("can", own.can.interface or own.can.serial)
             keys[name] = {"can.interface": None, "can.serial": folder / f"sys/tty{bus}"}
+        keys[name]["transport"] = own.transport  # another one would reach its real devices
     valve_settings(with_keys(config, keys))
     return keys
 
