@@ -1,4 +1,4 @@
-"""The figures by which controllers are compared. docs/evaluation.md defines them."""
+"""The figures by which controllers are compared. docs/results.md defines them."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ def paper_reward(error: Array, velocity: Array) -> Array:
 def measure(trace: Trace) -> dict[str, Array]:
     """Each metric, for each run."""
     own = trace.samples
-    signals = (trace.reference[None], own.true_position, own.true_velocity, own.applied_duty)
+    signals = (trace.references, own.true_position, own.true_velocity, own.applied_duty)
     return measure_signals(trace.time, signals, trace.cycles_per_control)
 
 

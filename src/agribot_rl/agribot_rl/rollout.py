@@ -8,7 +8,7 @@ import numpy as np
 from agribot_controllers import Controller, ControllerError
 from agribot_description.loader import whole_ratio
 from agribot_fmi_system.plant import Array, Episode, Plant, Samples
-from agribot_rl.scenarios import Scenario
+from agribot_rl.scenarios import Scenario, references
 
 Progress = Callable[[int], object]
 
@@ -22,6 +22,14 @@ class Trace:
     reference: Array  # [run]
     requested_duty: Array  # [row, run]
     samples: Samples
+    course: Array | None = None  # [row, run], if any reference moves
+
+    @property
+    def references(self) -> Array:
+        """[row, run]"""
+        if self.course is None:
+            return np.broadcast_to(self.reference, self.requested_duty.shape)
+        return self.course
 
     @property
     def time(self) -> Array:
@@ -61,14 +69,15 @@ def rollout(
 ) -> Trace:
     cycles = cycles_per_control(controller.control_rate, plant.update_rate, name)
     total = round(duration * plant.update_rate)
+    time = np.arange(total + 1) / plant.update_rate
     all_samples, all_requests = [], []
     for batch, count in batches(plant, scenarios):
-        reference = np.array([scenario.target for scenario in batch])
+        reference = references(batch, time)
         rows = [plant.reset([scenario.episode for scenario in batch])]
         requests = np.zeros((total + 1, plant.size))
         controller.reset(plant.size)
         for done in range(0, total, cycles):
-            duty = _checked_step(controller, rows[-1], reference, name)
+            duty = _checked_step(controller, rows[-1], reference[done], name)
             requests[done + 1 : done + 1 + cycles] = duty
             rows.append(plant.step(duty, min(cycles, total - done)))
         all_samples.append(np.concatenate([row.data for row in rows])[:, :count])
@@ -77,9 +86,9 @@ def rollout(
             progress(count)
     targets = np.array([scenario.target for scenario in scenarios])
     samples = Samples(np.concatenate(all_samples, axis=1))
-    return Trace(
-        1 / plant.update_rate, cycles, targets, np.concatenate(all_requests, axis=1), samples
-    )
+    course = references(scenarios, time) if any(own.course for own in scenarios) else None
+    requested = np.concatenate(all_requests, axis=1)
+    return Trace(1 / plant.update_rate, cycles, targets, requested, samples, course)
 
 
 def controller_inputs(last: Samples, reference: Array) -> tuple[Array, Array, Array, Array]:

@@ -2,7 +2,7 @@
 
 import enum
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,7 @@ class Purpose(enum.IntEnum):
     TUNING = 1
     VALIDATION = 2
     EVALUATION = 3
+    TRAINING = 4
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,25 @@ class Scenario:
     joint: str
     episode: Episode
     target: float
+    # The reference at given times, where it is not the target throughout
+    course: Callable[[Array], Array] | None = None
+
+
+def references(scenarios: Sequence[Scenario], time: Array) -> Array:
+    """[time, scenario]"""
+    return np.stack(
+        [own.course(time) if own.course else np.full(len(time), own.target) for own in scenarios], 1
+    )
 
 
 def usable_range(model: JointModel) -> tuple[float, float]:
     margin = (1 - USABLE_SHARE) / 2 * (model.joint.upper - model.joint.lower)
     return model.joint.lower + margin, model.joint.upper - margin
+
+
+def largest_step(model: JointModel, task: Training) -> float:
+    low, high = usable_range(model)
+    return min(task.max_step, 0.75 * (high - low))
 
 
 def draw_scenarios(
@@ -73,7 +88,7 @@ def _scenario(model: JointModel, task: Training | None, draws: list[float]) -> S
     if task is None:
         start, target = low + place * (high - low), low + size * (high - low)
     else:
-        largest = min(task.max_step, 0.75 * (high - low))
+        largest = largest_step(model, task)
         smallest = min(task.min_step, largest)
         step = smallest * (largest / smallest) ** size
         start = low + place * (high - low - step)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from agribot_controllers.pid import Pid, PidSettings
 from agribot_controllers.policy import Policy
 from agribot_description import Config, InputError, load_config
 from agribot_fmi_system.rig import RigPlant
@@ -9,7 +10,7 @@ from agribot_rl.envs import start_random_episodes
 from agribot_rl.learning.checkpoint import read_checkpoint
 from agribot_rl.learning.export import export_policy
 from agribot_rl.learning.learners import create_learner, recipe
-from agribot_rl.learning.training import TrainingOptions, train
+from agribot_rl.learning.training import TrainingOptions, Validation, train
 from agribot_rl.learning.vec_env import TaskVecEnv
 from agribot_rl.rollout import controller_inputs
 from agribot_rl.task import Task, TaskRun
@@ -17,6 +18,10 @@ from agribot_rl.task import Task, TaskRun
 LEARNERS = [("standard", a) for a in ("ppo", "sac", "td3", "ddpg")] + [
     ("paper", a) for a in ("sac", "td3", "ddpg")
 ]
+# From agribot tune
+TUNED = {"kp": 2.9358, "ki": 0.10883, "kd": 0.23128, "derivative_filter": 0.0073166}
+TUNED |= {"integral_limit": 0.017967, "dead_band_ramp": 0.015893}
+TUNED |= {"dead_band_positive": 0.42703, "dead_band_negative": 0.42239}
 
 
 def small_learner(preset, algorithm, steps=240):
@@ -42,9 +47,15 @@ def test_the_export_acts_as_the_learner_does_over_whole_episodes(preset, algorit
     )
     run = TaskRun(task, RigPlant(task.config, 32))
     observation = start_random_episodes(run, np.random.default_rng(1))
-    # Large weights, so that some actions saturate and some do not.
+    # Scaled so that some actions saturate and some do not.
+    sums = []
+    hook = last.register_forward_hook(lambda _, __, output: sums.append(output))
     with torch.no_grad():
-        last.weight.normal_(0, 0.7)
+        last.weight.normal_(0, 0.1)
+        last.bias.zero_()
+        learner.predict(observation, deterministic=True)
+        last.weight *= 3.5 / sums[0].abs().max()
+    hook.remove()
 
     exported = Policy(export_policy(learner, task, (-2, 2), {}))
     exported.reset(32)
@@ -73,11 +84,12 @@ def test_the_papers_networks_are_two_normalised_layers_of_64(algorithm):
     assert recipe(Task.create("paper", Config()), algorithm, None).steps == 5000 * 100
 
 
-def test_training_learns_and_keeps_its_best_checkpoint(tmp_path):
+def test_training_beats_the_pid_and_keeps_its_best_checkpoint(tmp_path):
     progress = train(Config(), tmp_path, TrainingOptions(steps=400_000))
     steps, costs = np.array(progress.curve).T
     policy = Policy.from_file(tmp_path / "policy.onnx")
-    assert costs.min() < 0.5 * costs[0]
+    pid = Pid(PidSettings(20.0, **TUNED))
+    assert costs.min() < 0.8 * Validation(Task.create("standard", Config()), 0).cost(pid)
     assert (
         policy.training["steps"] == steps[costs.argmin()]
         and policy.training["curve"] == progress.curve

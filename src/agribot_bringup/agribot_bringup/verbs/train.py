@@ -17,7 +17,10 @@ from agribot_description.sections.training import ALGORITHMS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_out(parser, "DIR")
     parser.add_argument(
-        "--algo", type=str.lower, choices=ALGORITHMS, help="default: ppo, or ddpg for the paper"
+        "--algo",
+        type=str.lower,
+        choices=ALGORITHMS,
+        help="default: fdpg on the rig, sac on other plants, ddpg for the paper",
     )
     parser.add_argument("--preset", choices=("standard", "paper"), help="default: standard")
     parser.add_argument("--plant", choices=("rig", "gazebo"), help="default: rig")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agribot_description.keys import STANDARD, assumed, key
 
-ALGORITHMS = ("ppo", "sac", "td3", "ddpg")
+ALGORITHMS = ("fdpg", "ppo", "sac", "td3", "ddpg")
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,17 @@ class Training:
     travel_weight: float = key(
         0.00025, "Cost of valve travel beside iae", "rad.s", (0, 1), STANDARD
     )
-    history: float = assumed(0.4, "How far back a policy sees; keep it over the delay", "s", (0, 3))
-    algorithm: str = key("ppo", "The learner", choices=ALGORITHMS)
+    history: float = assumed(
+        0.4,
+        "How far back a policy sees; keep it over the delay, as fdpg does by itself",
+        "s",
+        (0, 3),
+    )
+    algorithm: str | None = key(
+        None,
+        "null is fdpg on the rig, sac on other plants, and ddpg for the paper",
+        choices=ALGORITHMS,
+    )
     steps: int | None = key(
         None, "Control steps to train for; null is the learner's own", "", (1, 1e10)
     )

@@ -11,6 +11,8 @@ from stable_baselines3 import PPO, SAC
 from torch import nn
 
 from agribot_controllers.policy import FORMAT, PolicyGraph, open_session
+from agribot_rl.learning.fdpg.actor import actor_graph
+from agribot_rl.learning.fdpg.learner import Fdpg
 from agribot_rl.task import Task
 
 TRACE_STEPS = 24
@@ -19,15 +21,7 @@ TRACE_STEPS = 24
 def export_policy(
     learner: Any, task: Task, angle_range: tuple[float, float], training: Mapping[str, Any]
 ) -> bytes:
-    model = task.observation_graph()
-    graph = model.graph
-    signal = "observation"
-    for index, layer in enumerate(_actor_layers(learner)):
-        signal = _append(graph, layer, signal, f"layer{index}")
-    graph.node[-1].output[0] = "duty_cycle"
-    graph.output[0].CopyFrom(
-        helper.make_tensor_value_info("duty_cycle", onnx.TensorProto.FLOAT, ["batch", 1])
-    )
+    model = actor_graph(learner.actor) if isinstance(learner, Fdpg) else _sb3_graph(learner, task)
     metadata = {
         "format": str(FORMAT),
         "control_rate": repr(task.config.training.control_rate),
@@ -47,6 +41,19 @@ def with_training_facts(policy: bytes, facts: Mapping[str, Any]) -> bytes:
     (entry,) = (entry for entry in model.metadata_props if entry.key == "training")
     entry.value = json.dumps({**json.loads(entry.value), **facts})
     return bytes(model.SerializeToString())
+
+
+def _sb3_graph(learner: Any, task: Task) -> onnx.ModelProto:
+    model = task.observation_graph()
+    graph = model.graph
+    signal = "observation"
+    for index, layer in enumerate(_actor_layers(learner)):
+        signal = _append(graph, layer, signal, f"layer{index}")
+    graph.node[-1].output[0] = "duty_cycle"
+    graph.output[0].CopyFrom(
+        helper.make_tensor_value_info("duty_cycle", onnx.TensorProto.FLOAT, ["batch", 1])
+    )
+    return model
 
 
 def _actor_layers(learner: Any) -> Iterator[nn.Module]:

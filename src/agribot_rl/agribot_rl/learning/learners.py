@@ -1,4 +1,4 @@
-"""Stable-Baselines3's algorithms, set up for the steering task."""
+"""Chooses the learner and its budget, and sets Stable-Baselines3's up for the steering task."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +11,7 @@ from agribot_description import InputError
 from agribot_rl.learning import paper_learners
 from agribot_rl.task import Task
 
+FDPG_STEPS, FDPG_UPDATES = 2_000_000, 500
 HORIZON = 0.7  # s over which rewards count: a few delays of the valve
 
 
@@ -21,18 +22,26 @@ class Recipe:
     envs: int
 
 
-def recipe(task: Task, algorithm: str | None, steps: int | None) -> Recipe:
+def recipe(task: Task, algorithm: str | None, steps: int | None, plant: str = "rig") -> Recipe:
     """Arguments come before the config, and the config before the learner's own defaults."""
     training = task.config.training
-    steps = steps or training.steps
+    algorithm, steps = algorithm or training.algorithm, steps or training.steps
     if task.preset == "paper":
-        algorithm = algorithm or (
-            training.algorithm if "training.algorithm" in task.config.origins else "ddpg"
-        )
+        algorithm = algorithm or "ddpg"
         if algorithm not in paper_learners.ALGORITHMS:
             raise InputError(f"The paper did not use {algorithm}. Choose --algo ddpg, sac or td3.")
         return Recipe(algorithm, steps or paper_learners.STEPS, 1)
-    algorithm = algorithm or training.algorithm
+    # Steps are dear on the other plants, and SAC uses each many times.
+    algorithm = algorithm or ("fdpg" if plant == "rig" else "sac")
+    if algorithm == "fdpg":
+        if plant not in ("rig", "gazebo"):
+            raise InputError(
+                f"fdpg sets the FMU's parameters for each episode, which the {plant} plant cannot "
+                "do. Choose --algo sac, or calibrate and train on the rig."
+            )
+        steps = steps or FDPG_STEPS
+        # A short run gains more from many small updates than from a few exact ones.
+        return Recipe(algorithm, steps, min(max(steps // task.steps // FDPG_UPDATES, 16), 48))
     if algorithm == "ppo":
         return Recipe(algorithm, steps or 3_000_000, 256)
     return Recipe(algorithm, steps or 400_000, 16)

@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 
+from agribot_controllers import Controller
 from agribot_controllers.policy import Policy
 from agribot_description import Config, InputError
 from agribot_description.config_text import config_data
@@ -24,7 +26,8 @@ from agribot_rl.learning.checkpoint import (
     write_whole,
 )
 from agribot_rl.learning.export import export_policy, with_training_facts
-from agribot_rl.learning.learners import create_learner, recipe
+from agribot_rl.learning.fdpg.learner import Fdpg
+from agribot_rl.learning.learners import Recipe, create_learner, recipe
 from agribot_rl.learning.vec_env import TaskVecEnv
 from agribot_rl.metrics import bound_iae, cost, measure
 from agribot_rl.plants import batch_size, open_plant
@@ -36,6 +39,8 @@ from agribot_rl.task import Task, TaskRun
 POLICY, CHECKPOINT, TENSORBOARD = "policy.onnx", "checkpoint.pt", "tensorboard"
 VALIDATIONS = 40
 VALIDATION_SCENARIOS = 256
+# A surrogate that misses more of the speed than this may point the gradient the wrong way.
+POOR_FIT = 0.35
 
 
 @dataclass(frozen=True)
@@ -48,9 +53,10 @@ class TrainingOptions:
     steps: int | None = None
     seed: int | None = None
     resume: bool = False
+    watch: Callable[[Progress], object] | None = None  # called after each checkpoint
 
 
-class _Validation:
+class Validation:
     """Held-out scenarios on the rig, whatever the plant that is trained on."""
 
     def __init__(self, task: Task, seed: int) -> None:
@@ -67,8 +73,8 @@ class _Validation:
         )
         self.label = "negative return" if self._paper else "cost above the bound"
 
-    def cost(self, policy: Policy) -> float:
-        metrics = measure(rollout(policy, self.plant, self._scenarios, self._duration))
+    def cost(self, controller: Controller) -> float:
+        metrics = measure(rollout(controller, self.plant, self._scenarios, self._duration))
         if self._paper:
             return -float(metrics["paper_return"].mean())
         return cost(metrics, self.task.config.training.travel_weight) - self._bound
@@ -77,27 +83,41 @@ class _Validation:
 class _Keeper(BaseCallback):
     """Validates at even intervals, between updates, and saves what a kill must not lose."""
 
-    def __init__(self, folder: Path, progress: Progress, validation: _Validation, bar: Any) -> None:
+    def __init__(
+        self, folder: Path, progress: Progress, validation: Validation, bar: Any, watch: Any
+    ) -> None:
         super().__init__()
-        self._folder, self._progress, self._validation, self._bar = (
-            folder,
-            progress,
-            validation,
-            bar,
-        )
+        self._folder, self._progress, self._validation = folder, progress, validation
+        self._bar, self._watch = bar, watch
         ranges = [usable_range(model) for model in validation.plant.models]
         self._angle_range = (min(low for low, _ in ranges), max(high for _, high in ranges))
 
+    def train(self, learner: Any) -> None:
+        planned = self._progress.planned_steps
+        if isinstance(learner, Fdpg):
+            while learner.num_timesteps < planned:
+                # Its steps cost little more than those of a validation.
+                self._keep_if_due(learner, least=100_000)
+                learner.update(planned)
+                self._show(learner.num_timesteps)
+        else:
+            learner.learn(planned - self._progress.steps, self, reset_num_timesteps=False)
+        self.keep(learner)
+
     def _on_step(self) -> bool:
-        self._bar.update(min(self.num_timesteps, self._bar.total) - self._bar.n)
+        self._show(self.num_timesteps)
         return True
 
     def _on_rollout_start(self) -> None:
-        due = self._progress.steps + min(
-            max(self._progress.planned_steps // VALIDATIONS, 500), 200_000
-        )
-        if self.model.num_timesteps >= due:
-            self.keep(self.model)
+        self._keep_if_due(self.model, least=500)
+
+    def _show(self, steps: int) -> None:
+        self._bar.update(min(steps, self._bar.total) - self._bar.n)
+
+    def _keep_if_due(self, learner: Any, least: int) -> None:
+        interval = min(max(self._progress.planned_steps // VALIDATIONS, least), 200_000)
+        if learner.num_timesteps >= self._progress.steps + interval:
+            self.keep(learner)
 
     def keep(self, learner: Any) -> None:
         progress, task = self._progress, self._validation.task
@@ -113,6 +133,8 @@ class _Keeper(BaseCallback):
         learner.logger.dump(progress.steps)
         save_checkpoint(self._folder / CHECKPOINT, learner, progress)
         self.write_policy()
+        if self._watch:
+            self._watch(progress)
 
     def write_policy(self) -> None:
         curve = {"curve": self._progress.curve, "curve_label": self._validation.label}
@@ -133,7 +155,7 @@ def train(config: Config, folder: Path, options: TrainingOptions) -> Progress:
     plant_name = options.plant or began["plant"]
     seed = began["seed"] if options.seed is None else options.seed
     steps = options.steps or (saved.planned_steps if saved else None)
-    chosen = recipe(task, options.algorithm or began["algorithm"], steps)
+    chosen = recipe(task, options.algorithm or began["algorithm"], steps, plant_name)
     size = 1 if chosen.envs == 1 else batch_size(plant_name, task.config, chosen.envs)
     with contextlib.closing(open_plant(plant_name, task.config, size)) as plant:
         identity = _identity(task, chosen.algorithm, seed, plant)
@@ -142,12 +164,10 @@ def train(config: Config, folder: Path, options: TrainingOptions) -> Progress:
         progress.planned_steps = chosen.steps
         _say_what_varies(plant)
 
-        # A resumed run must not meet the same episodes again.
-        random = np.random.default_rng([seed, progress.steps])
-        learner = create_learner(task, chosen, TaskVecEnv(TaskRun(task, plant), random), seed)
+        learner = _learner(task, chosen, plant, seed, progress.steps)
         if saved:
             restore(learner, progress, state)
-        validation = _Validation(task, seed)
+        validation = Validation(task, seed)
         if not saved:
             shutil.rmtree(folder / TENSORBOARD, ignore_errors=True)
         learner.set_logger(configure(str(folder / TENSORBOARD), ["tensorboard"]))
@@ -156,12 +176,27 @@ def train(config: Config, folder: Path, options: TrainingOptions) -> Progress:
             contextlib.closing(learner.logger),
             progress_bar(title, chosen.steps, "step", progress.steps) as bar,
         ):
-            keeper = _Keeper(folder, progress, validation, bar)
+            keeper = _Keeper(folder, progress, validation, bar, options.watch)
             if progress.steps < chosen.steps:
-                learner.learn(chosen.steps - progress.steps, keeper, reset_num_timesteps=False)
-                keeper.keep(learner)
+                keeper.train(learner)
             keeper.write_policy()
     return progress
+
+
+def _learner(task: Task, chosen: Recipe, plant: Plant, seed: int, steps_done: int) -> Any:
+    if chosen.algorithm != "fdpg":
+        # A resumed run must not meet the same episodes again.
+        random = np.random.default_rng([seed, steps_done])
+        return create_learner(task, chosen, TaskVecEnv(TaskRun(task, plant), random), seed)
+    learner = Fdpg(task, plant, seed)
+    scales, miss = learner.actor.scales, float(np.median(learner.fleet.miss))
+    say(
+        f"Surrogate: dead band {scales.dead_band:.2f}, response time {scales.response_time:.2f} s, "
+        f"full speed {scales.speed:.3g} rad/s. It misses {miss:.0%} of the FMU's speed."
+    )
+    if miss > POOR_FIT:
+        say("That is a poor fit. Compare the result with --algo ppo, which needs no surrogate.")
+    return learner
 
 
 def _identity(task: Task, algorithm: str, seed: int, plant: Plant) -> dict[str, Any]:

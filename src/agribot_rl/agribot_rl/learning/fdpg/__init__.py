@@ -1,0 +1,1 @@
+"""Finite-horizon deterministic policy gradients, taken through a surrogate of the FMU."""
