@@ -1,6 +1,7 @@
 """Exports a Modelica model as an FMU, with OpenModelica."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -9,8 +10,11 @@ from pathlib import Path
 
 from agribot_description import InputError
 
+# OpenModelica's runtime is many small functions in many files, which these let the compiler inline.
+_WHOLE_PROGRAM = "-flto -fno-semantic-interposition"
 
-def run_omc(script: str, folder: Path) -> str:
+
+def run_omc(script: str, folder: Path, c_flags: str = "") -> str:
     """Run a script in a folder, and give what OpenModelica printed."""
     omc = shutil.which("omc")
     if omc is None:
@@ -19,8 +23,14 @@ def run_omc(script: str, folder: Path) -> str:
             "installs it, or install OpenModelica (omcompiler on conda-forge)."
         )
     (folder / "script.mos").write_text(script, encoding="utf-8")
+    variables = {**os.environ, "CFLAGS": f"{os.environ.get('CFLAGS', '')} {c_flags}"}
     done = subprocess.run(
-        [omc, "script.mos"], cwd=folder, capture_output=True, text=True, errors="replace"
+        [omc, "script.mos"],
+        cwd=folder,
+        env=variables,
+        capture_output=True,
+        text=True,
+        errors="replace",
     )
     return done.stdout + done.stderr
 
@@ -49,7 +59,10 @@ def build_fmu(source: Path, out: Path, model: str | None = None) -> str:
         model = model or classes[1].split(",")[0].strip()
         # Its default Euler step keeps the FMU quick, and free of OpenModelica's own libraries.
         options = 'version="2.0", fmuType="cs", fileNamePrefix="exported", platforms={"static"}'
-        output = run_omc(f"{load}buildModelFMU({model}, {options});\n{save_errors}", folder)
+        script = f"{load}buildModelFMU({model}, {options});\n{save_errors}"
+        output = run_omc(script, folder, _WHOLE_PROGRAM)
+        if not (folder / "exported.fmu").exists():  # not every linker can
+            output = run_omc(script, folder)
         if not (folder / "exported.fmu").exists():
             raise failure(output)
         shutil.copyfile(folder / "exported.fmu", out)
