@@ -17,9 +17,13 @@ find_package(Threads REQUIRED)
 add_library(agribot_fmi_core ${AGRIBOT_FMI_LINKAGE}
   ${here}/src/actuator.cpp
   ${here}/src/command_path.cpp
+  ${here}/src/flow_cylinder.cpp
   ${here}/src/fmi2_instance.cpp
   ${here}/src/fmi3_instance.cpp
   ${here}/src/fmu_instance.cpp
+  ${here}/src/fmu_library.cpp
+  ${here}/src/fmu_run.cpp
+  ${here}/src/hosted_fmu.cpp
   ${here}/src/prepared_fmu.cpp
   ${here}/src/rig.cpp
   ${here}/src/shared_joint.cpp

@@ -50,3 +50,8 @@ VALVE_PARAMETERS = tuple(ValveParameter(*row) for row in (  # type: ignore[arg-t
     ("pinion_radius", 0.07, "m", 0.005, 1.0, "Pitch radius of the pinion that the rack turns"),
 ))
 # fmt: on
+
+# An FMU that outputs flow drives this cylinder too. valve_fmu/cylinder.h has the same names.
+CYLINDER_PARAMETERS = VALVE_PARAMETERS[
+    [p.name for p in VALVE_PARAMETERS].index("supply_pressure") :
+]

@@ -97,20 +97,27 @@ def _fmpy_loop(model: JointModel, config: Config) -> Iterator[Callable[[Array], 
     """What a user would write: set, step and get through FMPy, and a bare inertia in Python."""
     import fmpy
 
-    if model.fmu.fmi_version != 2:
-        raise InputError(f"The benchmark's FMPy loop takes FMI 2.0, and {model.fmu.path} is not.")
+    signals = model.binding.variables
+    roles = [role for role in ("input", "position", "velocity") if role in signals]
+    plain = all(variable.is_real and not variable.converts for variable in signals.values())
+    if (
+        model.fmu.fmi_version != 2
+        or "torque" not in signals
+        or not plain
+        or roles[1:] == ["velocity"]
+    ):
+        raise InputError(
+            "The benchmark's FMPy loop takes FMI 2.0 with duty, position, velocity and "
+            "torque in SI, "
+            f"and {model.fmu.path} differs. agribot fmu check gives the speed of any FMU."
+        )
     fmu = fmpy.instantiate_fmu(
         str(cached_folder(model.fmu)), fmpy.read_model_description(model.fmu.path, validate=False)
     )
-    names, variables = config.actuator.variables, model.fmu.variables
-    inputs = [
-        variables[name].reference
-        for name in (names.input, names.position, names.velocity)
-        if name in variables
-    ]
-    outputs = [variables[names.torque].reference]
+    inputs = [signals[role].reference for role in roles]
+    outputs = [signals["torque"].reference]
     step, steps = config.actuator.step, _physics_steps(config)
-    inertia, damping = model.joint.inertia, config.robot.steering_damping
+    inertia, damping = model.joint.inertia, model.joint.damping
 
     def episode(duties: Array) -> float:
         started = time.perf_counter()

@@ -1,30 +1,40 @@
 """Opens an FMU and unpacks it into a folder that the C++ host can load."""
 
 import hashlib
+import math
 import os
 import platform
-import shutil
+import sysconfig
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from agribot_description import InputError
 from agribot_description.files import file_hash
+from agribot_fmi_system.archive import escapes, extract, member_names
+from agribot_fmi_system.sources import Sources, compile_library, listed_sources
+from agribot_fmi_system.units import Unit, declared_unit
 
 SHARE = Path(__file__).parent / "share"
 BUILT_IN_FMU = SHARE / "agribot_valve.fmu"
 MODELICA_MODEL = SHARE / "SteeringActuator.mo"
 INDEX = "agribot-fmu.tsv"
-MAX_UNPACKED_BYTES = 1 << 30
-MAX_MEMBERS = 20_000
+
+
+class FmuFault(InputError):
+    """An FMU that cannot serve as it is. `kind` is what `agribot fmu check` calls the fault."""
+
+    def __init__(self, message: str, kind: str = "start") -> None:
+        super().__init__(message)
+        self.kind = kind
 
 
 @dataclass(frozen=True)
 class FmuVariable:
+    """Values are in the FMU's own unit."""
+
     name: str
     reference: int
     type: str
@@ -33,10 +43,29 @@ class FmuVariable:
     low: float | None
     high: float | None
     unit: str | None
+    conversion: Unit | None = None  # None if there is no unit, or an unknown one
+    variability: str = "continuous"
+    size: int = 1  # above one for an array
+    items: Mapping[str, int] = field(default_factory=dict)  # of an enumeration
+
+    @property
+    def is_floating(self) -> bool:
+        return self.type in ("Real", "Float64", "Float32")
 
     @property
     def is_real(self) -> bool:
-        return self.type in ("Real", "Float64")
+        return self.is_floating and self.size == 1
+
+    @property
+    def is_number(self) -> bool:
+        return self.type not in ("String", "Binary", "Clock")
+
+    @property
+    def converts(self) -> bool:
+        return self.conversion is not None and self.conversion.converts
+
+    def to_si(self, value: float) -> float:
+        return self.conversion.to_si(value) if self.conversion else value
 
 
 @dataclass(frozen=True)
@@ -49,9 +78,15 @@ class FmuFile:
     token: str
     library: str
     variables: Mapping[str, FmuVariable]
+    tool: str = ""
+    sources: Sources | None = None  # only if the library must be compiled from them
+    one_instance: bool = False
+    needs_tool: bool = False
+    variable_step: bool = True
+    fixed_step: float | None = None
 
-    def names(self, causality: str) -> list[str]:
-        return [name for name, item in self.variables.items() if item.causality == causality]
+    def names(self, *causalities: str) -> list[str]:
+        return [name for name, item in self.variables.items() if item.causality in causalities]
 
 
 def open_fmu(path: Path | None) -> FmuFile:
@@ -66,88 +101,96 @@ def open_fmu(path: Path | None) -> FmuFile:
             "'pip install fmpy' and build again."
         )
     path = path or BUILT_IN_FMU
-    members = _checked_members(path)
+    members = member_names(path)
     try:
         description = fmpy.read_model_description(str(path), validate=False)
+        return _described(path, description, members)
+    except InputError:
+        raise
     except Exception as error:  # FMPy raises plain exceptions of many kinds on a bad description
         raise InputError(
             f"{path} has a broken modelDescription.xml ({error}). Export it again."
         ) from None
-    version = str(description.fmiVersion)
-    if version[0] not in "23" or description.coSimulation is None:
-        kind = f"FMI {version}" + ("" if description.coSimulation else " without co-simulation")
-        raise InputError(f"{path} is {kind}. Export it as FMI 2.0 or 3.0 co-simulation.")
-    system = "linux64" if version[0] == "2" else f"{platform.machine()}-linux"
-    library = f"binaries/{system}/{description.coSimulation.modelIdentifier}.so"
-    if library not in members:
+
+
+def _described(path: Path, description: Any, members: list[str]) -> FmuFile:
+    version, interface = str(description.fmiVersion), description.coSimulation
+    if version[0] not in "23" or interface is None:
+        kind = f"FMI {version}" + ("" if interface else " without co-simulation")
+        if description.modelExchange and not interface:
+            kind += ": it is for Model Exchange only, and so has no solver"
+        raise FmuFault(f"{path} is {kind}. Export it as FMI 2.0 or 3.0 co-simulation.", "interface")
+    if "/" in interface.modelIdentifier or escapes(interface.modelIdentifier):
+        raise ValueError("its modelIdentifier is a path")
+    systems = ["linux64"] if version[0] == "2" and platform.machine() == "x86_64" else []
+    systems.append(f"{platform.machine()}-linux")
+    wanted = [f"binaries/{system}/{interface.modelIdentifier}.so" for system in systems]
+    library = next((name for name in wanted if name in members), None)
+    sources = None if library else listed_sources(description, members)
+    if not library and not sources:
         others = sorted({m.split("/")[1] for m in members if m.startswith("binaries/")} - {""})
-        raise InputError(
-            f"{path} has no {library} (its platforms: {', '.join(others) or 'none'}). Export it "
-            "for 64-bit Linux."
+        raise FmuFault(
+            f"{path} has no {wanted[0]} (its platforms: {', '.join(others) or 'none'}) and no "
+            "sources. Export it for 64-bit Linux, or with its source code.",
+            "platform",
         )
-    variables = {
-        item.name: _variable(item) for item in description.modelVariables if not item.dimensions
-    }
-    return FmuFile(path, file_hash(path), int(version[0]), description.guid, library, variables)
+    units = {unit.name: unit.baseUnit for unit in description.unitDefinitions}
+    variables = {}
+    for item in description.modelVariables:
+        for name in (item.name, *(alias.name for alias in item.aliases)):
+            variables[name] = _variable(name, item, units)
+    step = interface.fixedInternalStepSize
+    if not step and not interface.canHandleVariableCommunicationStepSize:
+        step = getattr(description.defaultExperiment, "stepSize", None)
+    return FmuFile(
+        path,
+        file_hash(path),
+        int(version[0]),
+        description.guid,
+        library or wanted[0],
+        variables,
+        tool=description.generationTool or "",
+        sources=sources,
+        one_instance=interface.canBeInstantiatedOnlyOncePerProcess,
+        needs_tool=interface.needsExecutionTool,
+        variable_step=interface.canHandleVariableCommunicationStepSize,
+        fixed_step=float(step) if step and float(step) > 0 else None,
+    )
 
 
-def _checked_members(path: Path) -> list[str]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Give the path of an .fmu file.") from None
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
-        fix = (
-            "Export it with: agribot fmu build"
-            if path.suffix == ".mo"
-            else "Is it whole, and the right file?"
-        )
-        raise InputError(f"{path} is not an FMU: it is not a zip archive. {fix}") from None
-    if (
-        len(members) > MAX_MEMBERS
-        or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES
-    ):
-        raise InputError(f"{path} is over the limit of 1 GiB or 20,000 files when unpacked.")
-    names = [_member_name(member) for member in members]
-    for name in names:
-        if name.startswith("/") or ".." in PurePosixPath(name).parts:
-            raise InputError(
-                f'{path} is refused: its member "{name}" would land outside its folder.'
-            )
-    if "modelDescription.xml" not in names:
-        raise InputError(f"{path} is not an FMU: it has no modelDescription.xml at its top level.")
-    return names
-
-
-def _member_name(member: zipfile.ZipInfo) -> str:
-    """Some Windows tools write backslashes."""
-    return member.filename.replace("\\", "/")
-
-
-def _variable(item: Any) -> FmuVariable:
-    def attribute(name: str) -> Any:
-        own = getattr(item, name, None)
-        return getattr(item.declaredType, name, None) if own is None else own
+def _variable(name: str, item: Any, units: Mapping[str, Any]) -> FmuVariable:
+    def attribute(key: str) -> Any:
+        own = getattr(item, key, None)
+        return getattr(item.declaredType, key, None) if own is None else own
 
     low, high = (
         None if end is None else float(end) for end in (attribute("min"), attribute("max"))
     )
-    causality = item.causality or "local"
+    unit = attribute("unit") or None
+    conversion = declared_unit(unit, units.get(unit or ""))
+    if conversion and attribute("relativeQuantity"):
+        conversion = Unit(conversion.factor, conversion.powers)
     return FmuVariable(
-        item.name,
-        item.valueReference,
+        name,
+        int(item.valueReference),
         item.type,
-        causality,
+        item.causality or "local",
         item.start,
         low,
         high,
-        attribute("unit"),
+        unit,
+        conversion,
+        item.variability or "continuous",
+        math.prod(item.shape or ()),
+        {entry.name: int(entry.value) for entry in getattr(item.declaredType, "items", [])},
     )
 
 
-def unpack(fmu: FmuFile, folder: Path, settings: Mapping[str, str]) -> None:
-    """Write a prepared folder: the archive's files, and an index that spares C++ the XML."""
+def _index(fmu: FmuFile, settings: Mapping[str, str]) -> str:
+    """What spares C++ the XML. docs/fmu.md describes it."""
+    # An FMU written in Python expects its host to have loaded the interpreter.
+    folder, name = sysconfig.get_config_vars("LIBDIR", "VERSION")
+    python = sorted(Path(folder).glob(f"libpython{name}.so*")) if "Python" in fmu.tool else []
     rows: list[tuple[object, ...]] = [
         ("format", 1),
         ("name", fmu.path.name),
@@ -155,27 +198,33 @@ def unpack(fmu: FmuFile, folder: Path, settings: Mapping[str, str]) -> None:
         ("fmi_version", fmu.fmi_version),
         ("token", fmu.token),
         ("library", fmu.library),
+        ("prefix", f"{Path(fmu.library).stem}_"),
+        ("python", python[-1] if python else ""),
+        ("one_instance", str(fmu.one_instance).lower()),
         *(("setting", *item) for item in settings.items()),
-        *(("variable", v.name, v.reference, v.type, v.causality) for v in fmu.variables.values()),
     ]
+    for v in fmu.variables.values():
+        unit = v.conversion or Unit()
+        rows.append(
+            ("variable", v.name, v.reference, v.type, v.causality, v.size, unit.factor, unit.offset)
+        )
     for cell in (str(cell) for row in rows for cell in row):
         if "\t" in cell or "\n" in cell:
             raise InputError(f"{fmu.path}: {cell!r} holds a tab or a line break. Remove it.")
-    try:
-        with zipfile.ZipFile(fmu.path) as archive:
-            for member in archive.infolist():
-                target = folder / _member_name(member)
-                if not _member_name(member).endswith("/"):
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    with archive.open(member) as source, target.open("wb") as copy:
-                        shutil.copyfileobj(source, copy)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        raise InputError(
-            f"{fmu.path} cannot be unpacked: {error}. Copy or export it again."
-        ) from None
+    return "".join("\t".join(map(str, row)) + "\n" for row in rows)
+
+
+def unpack(fmu: FmuFile, folder: Path, settings: Mapping[str, str]) -> None:
+    """Write a prepared folder: the archive's files, a library if it has none, and an index."""
+    index = _index(fmu, settings)
+    extract(fmu.path, folder)
     (folder / "resources").mkdir(exist_ok=True)
-    text = "".join("\t".join(map(str, row)) + "\n" for row in rows)
-    (folder / INDEX).write_text(text, encoding="utf-8")
+    if fmu.sources:
+        try:
+            compile_library(fmu.path, fmu.sources, folder, folder / fmu.library)
+        except InputError as error:
+            raise FmuFault(str(error), "platform") from None
+    (folder / INDEX).write_bytes(os.fsencode(index))
 
 
 def cache_folder() -> Path:
@@ -186,8 +235,7 @@ def cache_folder() -> Path:
 
 def cached_folder(fmu: FmuFile) -> Path:
     """The FMU's prepared folder in the cache. It appears whole or not at all."""
-    identity = hashlib.sha256(os.fsencode(f"1 {fmu.sha256} {fmu.path.name}")).hexdigest()[:16]
-    folder = cache_folder() / "fmus" / identity
+    folder = cache_folder() / "fmus" / hashlib.sha256(os.fsencode(_index(fmu, {}))).hexdigest()[:16]
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:

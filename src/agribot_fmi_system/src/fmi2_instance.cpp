@@ -1,14 +1,13 @@
 #include <fmi2FunctionTypes.h>
 
 #include <cctype>
-#include <cmath>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 
 #include "agribot_fmi_system/fmu_instance.hpp"
 
-#define FMI(name) fmu_->function<name##TYPE>(#name)
+#define FMI(name) library_->function<name##TYPE>(#name)
 
 namespace agribot_fmi_system
 {
@@ -19,7 +18,7 @@ void keep_log(
   fmi2ComponentEnvironment instance, fmi2String, fmi2Status status, fmi2String, fmi2String format,
   ...)
 {
-  if (!instance || !format || status == fmi2OK)
+  if (!instance || !format)
   {
     return;
   }
@@ -28,7 +27,7 @@ void keep_log(
   va_start(arguments, format);
   std::vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
-  static_cast<FmuInstance *>(instance)->note(message);
+  static_cast<FmuInstance *>(instance)->note(status, message);
 }
 
 std::string file_uri(const std::string & path)
@@ -49,14 +48,14 @@ std::string file_uri(const std::string & path)
 class Fmi2Instance final : public FmuInstance
 {
 public:
-  explicit Fmi2Instance(std::shared_ptr<const PreparedFmu> fmu)
-  : FmuInstance(std::move(fmu)),
+  Fmi2Instance(std::shared_ptr<const PreparedFmu> fmu, InstanceOptions options)
+  : FmuInstance(std::move(fmu), options),
     token_(fmu_->fact("token")),
     resources_(file_uri(fmu_->folder() + "/resources"))
   {
     component_ = FMI(fmi2Instantiate)(
       "actuator", fmi2CoSimulation, token_.c_str(), resources_.c_str(), &callbacks_, fmi2False,
-      fmi2False);
+      verbose_);
     if (!component_)
     {
       fail("fmi2Instantiate");
@@ -65,23 +64,48 @@ public:
 
   ~Fmi2Instance() override
   {
+    if (running_ && !failed_)
+    {
+      fatal_ = terminate_(component_) == fmi2Fatal;
+    }
     if (!fatal_)
     {
       free_(component_);
     }
   }
 
-  void reset() override { check(FMI(fmi2Reset)(component_), "fmi2Reset"); }
-
-  void set_number(const Variable & variable, double value) override
+  void reset() override
   {
-    if (variable.type == "Real")
+    running_ = false;
+    check(FMI(fmi2Reset)(component_), "fmi2Reset");
+    failed_ = false;
+  }
+
+  void set_numbers(const Variable & variable, const double * values) override
+  {
+    if (variable.type == Variable::kFloat64)
     {
-      return set_reals(&variable.reference, 1, &value);
+      return set_reals(&variable.reference, 1, values);
     }
-    const auto whole = static_cast<fmi2Integer>(std::lround(value));
-    const auto set = variable.type == "Boolean" ? FMI(fmi2SetBoolean) : FMI(fmi2SetInteger);
-    check(set(component_, &variable.reference, 1, &whole), "setting a parameter");
+    const bool boolean = variable.type == Variable::kBoolean;
+    const char * call = boolean ? "fmi2SetBoolean" : "fmi2SetInteger";
+    const fmi2Integer whole = boolean ? *values != 0.0 : narrowed<fmi2Integer>(*values);
+    const auto set = cached(boolean ? set_boolean_ : set_integer_, call);
+    check(set(component_, &variable.reference, 1, &whole), call);
+  }
+
+  void get_numbers(const Variable & variable, double * values) override
+  {
+    if (variable.type == Variable::kFloat64)
+    {
+      return get_reals(&variable.reference, 1, values);
+    }
+    const bool boolean = variable.type == Variable::kBoolean;
+    const char * call = boolean ? "fmi2GetBoolean" : "fmi2GetInteger";
+    fmi2Integer whole = 0;
+    const auto get = cached(boolean ? get_boolean_ : get_integer_, call);
+    check(get(component_, &variable.reference, 1, &whole), call);
+    *values = boolean ? whole != 0 : whole;
   }
 
   void set_text(const Variable & variable, const std::string & value) override
@@ -102,6 +126,7 @@ public:
   void exit_initialisation() override
   {
     check(FMI(fmi2ExitInitializationMode)(component_), "fmi2ExitInitializationMode");
+    running_ = true;
   }
 
   void set_reals(
@@ -115,29 +140,51 @@ public:
     check(get_real_(component_, references, count, values), "fmi2GetReal");
   }
 
-  void do_step(double time, double step) override
+  bool do_step(double time, double step) override
   {
-    check(do_step_(component_, time, step, fmi2True), "fmi2DoStep");
+    const fmi2Status status = do_step_(component_, time, step, fmi2True);
+    if (status == fmi2Discard && has_ended(time))
+    {
+      return false;
+    }
+    check(status, "fmi2DoStep");
+    return true;
   }
 
 private:
+  bool has_ended(double time)
+  {
+    fmi2Boolean ended = fmi2False;
+    if (FMI(fmi2GetBooleanStatus)(component_, fmi2Terminated, &ended) > fmi2Warning || !ended)
+    {
+      return false;
+    }
+    end_time_ = time;
+    FMI(fmi2GetRealStatus)(component_, fmi2LastSuccessfulTime, &end_time_);
+    return true;
+  }
+
   // An FMU may keep pointers to these.
   const std::string token_, resources_;
   const fmi2CallbackFunctions callbacks_{
     keep_log, std::calloc, std::free, nullptr, static_cast<FmuInstance *>(this)};
 
   fmi2FreeInstanceTYPE * const free_ = FMI(fmi2FreeInstance);
+  fmi2TerminateTYPE * const terminate_ = FMI(fmi2Terminate);
   fmi2SetRealTYPE * const set_real_ = FMI(fmi2SetReal);
   fmi2GetRealTYPE * const get_real_ = FMI(fmi2GetReal);
   fmi2DoStepTYPE * const do_step_ = FMI(fmi2DoStep);
+  fmi2SetIntegerTYPE *set_integer_ = nullptr, *set_boolean_ = nullptr;
+  fmi2GetIntegerTYPE *get_integer_ = nullptr, *get_boolean_ = nullptr;
   fmi2Component component_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<FmuInstance> create_fmi2_instance(std::shared_ptr<const PreparedFmu> fmu)
+std::unique_ptr<FmuInstance> create_fmi2_instance(
+  std::shared_ptr<const PreparedFmu> fmu, InstanceOptions options)
 {
-  return std::make_unique<Fmi2Instance>(std::move(fmu));
+  return std::make_unique<Fmi2Instance>(std::move(fmu), options);
 }
 
 }  // namespace agribot_fmi_system

@@ -1,11 +1,11 @@
 #include <fmi3FunctionTypes.h>
 
-#include <cmath>
-#include <type_traits>
+#include <algorithm>
+#include <vector>
 
 #include "agribot_fmi_system/fmu_instance.hpp"
 
-#define FMI(name) fmu_->function<name##TYPE>(#name)
+#define FMI(name) library_->function<name##TYPE>(#name)
 
 namespace agribot_fmi_system
 {
@@ -14,23 +14,49 @@ namespace
 
 void keep_log(fmi3InstanceEnvironment instance, fmi3Status status, fmi3String, fmi3String message)
 {
-  if (instance && message && status != fmi3OK)
+  if (instance && message)
   {
-    static_cast<FmuInstance *>(instance)->note(message);
+    static_cast<FmuInstance *>(instance)->note(status, message);
   }
+}
+
+/// Calls `action` with a value of the type that FMI 3 exchanges, and the names of its functions.
+template <typename Action>
+void with_type(Variable::Type type, Action action)
+{
+#define TYPE(name)        \
+  case Variable::k##name: \
+    return action(fmi3##name{}, "fmi3Set" #name, "fmi3Get" #name)
+  switch (type == Variable::kEnumeration ? Variable::kInt64 : type)
+  {
+    TYPE(Float64);
+    TYPE(Float32);
+    TYPE(Int8);
+    TYPE(UInt8);
+    TYPE(Int16);
+    TYPE(UInt16);
+    TYPE(Int32);
+    TYPE(UInt32);
+    TYPE(Int64);
+    TYPE(UInt64);
+    TYPE(Boolean);
+    default:
+      throw FmuError("A String, Binary or Clock is not a number.");
+  }
+#undef TYPE
 }
 
 class Fmi3Instance final : public FmuInstance
 {
 public:
-  explicit Fmi3Instance(std::shared_ptr<const PreparedFmu> fmu)
-  : FmuInstance(std::move(fmu)),
+  Fmi3Instance(std::shared_ptr<const PreparedFmu> fmu, InstanceOptions options)
+  : FmuInstance(std::move(fmu), options),
     token_(fmu_->fact("token")),
     resources_(fmu_->folder() + "/resources/")
   {
     // No event mode and no early return: the FMU handles its own events within a step.
     instance_ = FMI(fmi3InstantiateCoSimulation)(
-      "actuator", token_.c_str(), resources_.c_str(), false, false, false, false, nullptr, 0,
+      "actuator", token_.c_str(), resources_.c_str(), false, verbose_, false, false, nullptr, 0,
       static_cast<FmuInstance *>(this), keep_log, nullptr);
     if (!instance_)
     {
@@ -40,48 +66,78 @@ public:
 
   ~Fmi3Instance() override
   {
+    if (running_ && !failed_)
+    {
+      fatal_ = terminate_(instance_) == fmi3Fatal;
+    }
     if (!fatal_)
     {
       free_(instance_);
     }
   }
 
-  void reset() override { check(FMI(fmi3Reset)(instance_), "fmi3Reset"); }
-
-  void set_number(const Variable & variable, double value) override
+  void reset() override
   {
-    const std::string type = variable.type == "Enumeration" ? "Int64" : variable.type;
-    const auto set_as = [&](const char * name, auto example)
-    {
-      using Value = decltype(example);
-      using Setter =
-        fmi3Status(fmi3Instance, const fmi3ValueReference *, size_t, const Value *, size_t);
-      if (type != name)
+    running_ = false;
+    check(FMI(fmi3Reset)(instance_), "fmi3Reset");
+    failed_ = false;
+  }
+
+  void configure(bool on) override
+  {
+    const auto call = on ? FMI(fmi3EnterConfigurationMode) : FMI(fmi3ExitConfigurationMode);
+    check(call(instance_), "configuration mode");
+  }
+
+  void set_numbers(const Variable & variable, const double * values) override
+  {
+    with_type(
+      variable.type,
+      [&](auto example, const char * call, const char *)
       {
-        return false;
-      }
-      const auto typed = static_cast<Value>(std::is_integral_v<Value> ? std::round(value) : value);
-      const std::string call = "fmi3Set" + type;
-      check(
-        fmu_->function<Setter>(call.c_str())(instance_, &variable.reference, 1, &typed, 1),
-        call.c_str());
-      return true;
-    };
-    if (!(set_as("Float64", fmi3Float64{}) || set_as("Float32", fmi3Float32{}) ||
-          set_as("Int8", fmi3Int8{}) || set_as("UInt8", fmi3UInt8{}) ||
-          set_as("Int16", fmi3Int16{}) || set_as("UInt16", fmi3UInt16{}) ||
-          set_as("Int32", fmi3Int32{}) || set_as("UInt32", fmi3UInt32{}) ||
-          set_as("Int64", fmi3Int64{}) || set_as("UInt64", fmi3UInt64{}) ||
-          set_as("Boolean", fmi3Boolean{})))
-    {
-      throw FmuError(fmu_->fact("name") + ": a parameter of type " + type + " cannot be set.");
-    }
+        using Value = decltype(example);
+        Value * typed = room<Value>(variable.size);
+        std::transform(
+          values, values + variable.size, typed, [this](double x) { return narrowed<Value>(x); });
+        const auto set = cached(setters_[variable.type], call);
+        check(set(instance_, &variable.reference, 1, typed, variable.size), call);
+      });
+  }
+
+  void get_numbers(const Variable & variable, double * values) override
+  {
+    with_type(
+      variable.type,
+      [&](auto example, const char *, const char * call)
+      {
+        auto * typed = room<decltype(example)>(variable.size);
+        const auto get = cached(getters_[variable.type], call);
+        check(get(instance_, &variable.reference, 1, typed, variable.size), call);
+        std::transform(
+          typed, typed + variable.size, values, [](auto x) { return static_cast<double>(x); });
+      });
   }
 
   void set_text(const Variable & variable, const std::string & value) override
   {
-    const fmi3String text = value.c_str();
-    check(FMI(fmi3SetString)(instance_, &variable.reference, 1, &text, 1), "fmi3SetString");
+    if (variable.type == Variable::kString)
+    {
+      const fmi3String text = value.c_str();
+      return check(
+        FMI(fmi3SetString)(instance_, &variable.reference, 1, &text, 1), "fmi3SetString");
+    }
+    if (value.size() % 2 || value.find_first_not_of("0123456789abcdefABCDEF") != value.npos)
+    {
+      throw FmuError(fmu_->fact("name") + ": \"" + value + "\" is not bytes in hexadecimal.");
+    }
+    std::vector<fmi3Byte> bytes;
+    for (std::size_t i = 0; i < value.size(); i += 2)
+    {
+      bytes.push_back(static_cast<fmi3Byte>(std::stoi(value.substr(i, 2), nullptr, 16)));
+    }
+    const std::size_t size = bytes.size();
+    const fmi3Binary data = bytes.data();
+    check(FMI(fmi3SetBinary)(instance_, &variable.reference, 1, &size, &data, 1), "fmi3SetBinary");
   }
 
   void enter_initialisation() override
@@ -94,6 +150,7 @@ public:
   void exit_initialisation() override
   {
     check(FMI(fmi3ExitInitializationMode)(instance_), "fmi3ExitInitializationMode");
+    running_ = true;
   }
 
   void set_reals(
@@ -107,35 +164,50 @@ public:
     check(get_real_(instance_, references, count, values, count), "fmi3GetFloat64");
   }
 
-  void do_step(double time, double step) override
+  bool do_step(double time, double step) override
   {
     fmi3Boolean event = false, terminate = false, early = false;
-    fmi3Float64 reached = 0.0;
-    check(
-      do_step_(instance_, time, step, true, &event, &terminate, &early, &reached), "fmi3DoStep");
-    if (terminate)
+    fmi3Float64 reached = time + step;
+    const fmi3Status status =
+      do_step_(instance_, time, step, true, &event, &terminate, &early, &reached);
+    if (!terminate || status != fmi3Discard)
     {
-      note("it asked to end the simulation");
-      fail("fmi3DoStep");
+      check(status, "fmi3DoStep");
     }
+    end_time_ = early || status == fmi3Discard ? reached : time + step;
+    return !terminate;
   }
 
 private:
+  /// The numeric setters and getters differ only in what their values point to.
+  using Access = fmi3Status(fmi3Instance, const fmi3ValueReference *, size_t, void *, size_t);
+
+  template <typename Value>
+  Value * room(std::size_t count)
+  {
+    buffer_.resize(std::max(count, buffer_.size()));
+    return new (buffer_.data()) Value[count];
+  }
+
   // An FMU may keep pointers to these.
   const std::string token_, resources_;
 
   fmi3FreeInstanceTYPE * const free_ = FMI(fmi3FreeInstance);
+  fmi3TerminateTYPE * const terminate_ = FMI(fmi3Terminate);
   fmi3SetFloat64TYPE * const set_real_ = FMI(fmi3SetFloat64);
   fmi3GetFloat64TYPE * const get_real_ = FMI(fmi3GetFloat64);
   fmi3DoStepTYPE * const do_step_ = FMI(fmi3DoStep);
+  std::array<Access *, Variable::kString> setters_{}, getters_{};
+  std::vector<std::uint64_t> buffer_;
   fmi3Instance instance_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<FmuInstance> create_fmi3_instance(std::shared_ptr<const PreparedFmu> fmu)
+std::unique_ptr<FmuInstance> create_fmi3_instance(
+  std::shared_ptr<const PreparedFmu> fmu, InstanceOptions options)
 {
-  return std::make_unique<Fmi3Instance>(std::move(fmu));
+  return std::make_unique<Fmi3Instance>(std::move(fmu), options);
 }
 
 }  // namespace agribot_fmi_system

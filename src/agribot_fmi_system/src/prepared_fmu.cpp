@@ -1,7 +1,6 @@
 #include "agribot_fmi_system/prepared_fmu.hpp"
 
-#include <dlfcn.h>
-
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <mutex>
@@ -10,21 +9,38 @@
 
 namespace agribot_fmi_system
 {
+namespace
+{
+
+/// From a row of the index: "variable", name, reference, type, causality, size, factor, offset.
+Variable read_variable(const std::vector<std::string> & cells)
+{
+  static const std::vector<std::string> types{
+    "Float64", "Float32", "Int8",    "UInt8",       "Int16",  "UInt16", "Int32", "UInt32",
+    "Int64",   "UInt64",  "Boolean", "Enumeration", "String", "Binary", "Clock"};
+  const std::string type = cells[3] == "Real"      ? "Float64"
+                           : cells[3] == "Integer" ? "Int32"
+                                                   : cells[3];
+  const auto index = std::find(types.begin(), types.end() - 1, type) - types.begin();
+  const auto number = [&](std::size_t cell)
+  { return agribot_hardware::parse_number(cells[1], cells[cell]); };
+  return {
+    static_cast<std::uint32_t>(number(2)),
+    static_cast<Variable::Type>(index),
+    cells[4],
+    static_cast<std::size_t>(number(5)),
+    number(6),
+    number(7)};
+}
+
+}  // namespace
 
 PreparedFmu::PreparedFmu(const std::string & folder)
 : folder_(std::filesystem::absolute(folder).string())
 {
   read_index();
-  // Never unloaded: some exporters' libraries crash after about a thousand loads.
-  const std::string path = folder_ + "/" + fact("library");
-  void * handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (!handle)
-  {
-    throw FmuError(
-      fact("name") + " cannot be loaded: " + dlerror() +
-      ". Install what it needs, or export it again for this machine.");
-  }
-  library_.reset(handle, dlclose);
+  library_ = std::make_shared<const FmuLibrary>(FmuLibrary::Source{
+    fact("name"), folder_ + "/" + fact("library"), fact("prefix"), fact("python")});
 }
 
 void PreparedFmu::read_index()
@@ -44,10 +60,9 @@ void PreparedFmu::read_index()
     {
       cells.push_back(cell);
     }
-    if (cells.size() == 5 && cells[0] == "variable")
+    if (cells.size() == 8 && cells[0] == "variable")
     {
-      const double reference = agribot_hardware::parse_number(cells[1], cells[2]);
-      variables_[cells[1]] = {static_cast<std::uint32_t>(reference), cells[3], cells[4]};
+      variables_[cells[1]] = read_variable(cells);
     }
     else if (cells.size() == 3 && cells[0] == "setting")
     {
@@ -90,14 +105,14 @@ const Variable & PreparedFmu::variable(const std::string & name) const
   return *found;
 }
 
-void * PreparedFmu::symbol(const char * name) const
+const Variable & PreparedFmu::number(const std::string & name) const
 {
-  void * address = dlsym(library_.get(), name);
-  if (!address)
+  const Variable & found = variable(name);
+  if (!found.is_number() || found.size != 1)
   {
-    throw FmuError(fact("name") + " lacks the function " + name + ". Export it for co-simulation.");
+    throw FmuError(fact("name") + ": " + name + " must be a single number, not text or an array.");
   }
-  return address;
+  return found;
 }
 
 std::shared_ptr<const PreparedFmu> open_prepared_fmu(const std::string & folder)

@@ -2,6 +2,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "agribot_fmi_system/fmu_run.hpp"
 #include "agribot_fmi_system/rig.hpp"
 #include "agribot_fmi_system/shared_joint.hpp"
 
@@ -9,11 +10,59 @@ namespace py = pybind11;
 using namespace agribot_fmi_system;
 using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
 
+static void require_rows(const Array & inputs, std::size_t rows, const FmuRun & run)
+{
+  if (static_cast<std::size_t>(inputs.size()) != rows * run.input_width())
+  {
+    throw std::invalid_argument("Give one row of inputs for each step.");
+  }
+}
+
 PYBIND11_MODULE(_core, module)
 {
   // To Python, an FMU that fails is bad input like any other.
-  py::register_exception<FmuError>(
-    module, "FmuError", py::module_::import("agribot_description.errors").attr("InputError"));
+  static const py::handle fmu_error =
+    py::exception<FmuError>(
+      module, "FmuError", py::module_::import("agribot_description.errors").attr("InputError"))
+      .release();
+  py::register_exception_translator(
+    [](std::exception_ptr thrown)
+    {
+      try
+      {
+        std::rethrow_exception(thrown);
+      }
+      catch (const FmuError & error)
+      {
+        // An FMU's log may be in any encoding.
+        const auto text = py::bytes(error.what()).attr("decode")("utf-8", "replace");
+        PyErr_SetObject(fmu_error.ptr(), text.ptr());
+      }
+    });
+
+  py::class_<FmuRun>(module, "FmuRun")
+    .def(py::init<const std::string &, const FmuRun::Names &, const FmuRun::Names &>())
+    .def_property_readonly("ended", &FmuRun::ended)
+    .def(
+      "start",
+      [](FmuRun & run, const Array & inputs)
+      {
+        require_rows(inputs, 1, run);
+        Array outputs({std::size_t{1}, run.output_width()});
+        run.start(inputs.data(), outputs.mutable_data());
+        return outputs;
+      })
+    .def(
+      "advance",
+      [](FmuRun & run, const Array & times, const Array & inputs)
+      {
+        const auto count = static_cast<std::size_t>(times.size());
+        require_rows(inputs, count, run);
+        Array outputs({count, run.output_width()});
+        const auto rows = run.advance(times.data(), count, inputs.data(), outputs.mutable_data());
+        outputs.resize({rows, run.output_width()});
+        return outputs;
+      });
 
   py::class_<SteeringAxis, std::shared_ptr<SteeringAxis>>(module, "SteeringAxis")
     .def(

@@ -27,26 +27,17 @@ RigAxis::RigAxis(const Settings & given)
 {
 }
 
-void RigAxis::reset(const Episode & episode)
-{
-  const double damping = kLoadDamping.configured(settings(), 0.0);
-  added_damping_ = kLoadDamping.in(episode.parameters, damping) - damping;
-  inertia_ = kLoadInertia.in(episode.parameters, kLoadInertia.configured(settings(), inertia_));
-  Episode own = episode;
-  own.scrub_torque = kLoadScrub.in(episode.parameters, episode.scrub_torque);
-  SteeringAxis::reset(own);
-}
-
 void RigAxis::advance()
 {
   // Semi-implicit Euler, as in Gazebo's engines.
   const double h = seconds(step_);
-  double speed = velocity() + h / inertia_ * (drive(step_) - added_damping_ * velocity());
+  const double driven = drive(step_);
+  double speed = holds_load() ? driven : velocity() + h / (inertia_ * inertia_ratio()) * driven;
   if (std::abs(speed) > kRunawaySpeed)
   {
     throw FmuError(
       "The joint passed 200 rad/s: the FMU is too stiff or too strong for this load and step. "
-      "Lower actuator.step, and check the robot's inertia.");
+      "Lower actuator.step, and check the robot's inertia. agribot fmu check can tell which.");
   }
   double angle = position() + h * speed;
   if (angle < lower_ || angle > upper_)

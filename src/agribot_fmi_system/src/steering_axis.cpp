@@ -24,18 +24,16 @@ SteeringAxis::SteeringAxis(const Settings & settings, std::shared_ptr<const Prep
   actuator_(fmu, settings_),
   tyre_(settings_),
   estimator_(settings_),
-  sensor_(settings_)
+  sensor_(settings_),
+  configured_inertia_(kLoadInertia.configured(settings_, 1.0)),
+  configured_damping_(kLoadDamping.configured(settings_, 0.0))
 {
 }
 
 Episode SteeringAxis::nominal(double position) const
 {
   const double seed = settings_.number("seed", 0.0, UINT32_MAX, 0.0);
-  return {
-    position,
-    settings_.number("scrub_torque", 0.0, 1e7, 0.0),
-    static_cast<std::uint32_t>(seed),
-    {}};
+  return {position, kLoadScrub.configured(settings_, 0.0), static_cast<std::uint32_t>(seed), {}};
 }
 
 void SteeringAxis::reset(const Episode & episode)
@@ -43,7 +41,12 @@ void SteeringAxis::reset(const Episode & episode)
   close();
   move_to(episode.position, 0.0);
   actuator_.reset(position_, episode.parameters);
-  tyre_.reset(episode.scrub_torque);
+  tyre_.reset(
+    kLoadScrub.in(episode.parameters, episode.scrub_torque),
+    kLoadDamping.in(episode.parameters, configured_damping_));
+  inertia_ratio_ = kLoadInertia.in(episode.parameters, configured_inertia_) / configured_inertia_;
+  disturbance_ = kDisturbance.in(episode.parameters, 0.0);
+  disturbance_start_ = Duration(std::llround(1e9 * kDisturbanceStart.in(episode.parameters, 0.0)));
   sensor_.reset(episode.seed);
   reading_ = sensor_.read(position_);
   estimator_.reset(reading_);

@@ -4,11 +4,11 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "cylinder.h"
 #include "variables.h"
 
 #define MAX_SOLVER_STEP 1e-3     /* s */
 #define LAMINAR_PRESSURE 5e5     /* Pa; below this drop, flow is linear in it */
-#define SEAL_SLIP_SPEED 2e-3     /* m/s over which seal friction changes its sign */
 #define MAX_QUEUED_COMMANDS 4096 /* a power of two; the longest delay at 2 kHz */
 
 typedef struct
@@ -21,19 +21,13 @@ typedef struct
 typedef struct
 {
   double value[VARIABLE_COUNT];
-  double area_a, area_b, flow_gain, table_scale, flow_table[6];
+  Cylinder cylinder;
+  double flow_gain, table_scale, flow_table[6];
   double step, spool_gain;
   double newest_duty, delayed_duty;
   size_t first, queued;
   Command queue[MAX_QUEUED_COMMANDS];
 } Model;
-
-static double larger(double a, double b) { return a > b ? a : b; }
-
-static double limited(double x, double low, double high)
-{
-  return x > high ? high : larger(x, low);
-}
 
 static Command * queued_command(Model * m, size_t index)
 {
@@ -69,22 +63,20 @@ static const char * model_problem(const Model * m)
   return NULL;
 }
 
-static void model_update_torque(Model * m)
+static void model_update_outputs(Model * m)
 {
   double * v = m->value;
-  const double speed = v[pinion_radius] * v[jointVelocity];
-  const double sliding = speed / sqrt(speed * speed + SEAL_SLIP_SPEED * SEAL_SLIP_SPEED);
-  const double friction = v[seal_friction] * sliding + v[viscous_friction] * speed;
-  v[jointTorque] =
-    v[pinion_radius] * (v[pressureA] * m->area_a - v[pressureB] * m->area_b - friction);
+  v[pressureA] = m->cylinder.pressure_a;
+  v[pressureB] = m->cylinder.pressure_b;
+  v[jointTorque] = cylinder_torque(&m->cylinder, v[jointVelocity]);
 }
 
 static void model_initialise(Model * m)
 {
   double * v = m->value;
-  const double quarter_pi = atan(1.0);
-  m->area_a = quarter_pi * v[bore_diameter] * v[bore_diameter];
-  m->area_b = m->area_a - quarter_pi * v[rod_diameter] * v[rod_diameter];
+#define COPY(name) m->cylinder.name = v[name];
+  CYLINDER_PARAMETERS(COPY)
+  cylinder_initialise(&m->cylinder);
   m->flow_gain = v[rated_flow] / sqrt(v[rated_pressure_drop]);
   m->table_scale = 4.0 / (v[saturation] - v[dead_band]);
   const double table[] = {0.0, v[flow_25], v[flow_50], v[flow_75], 1.0, 1.0};
@@ -92,11 +84,8 @@ static void model_initialise(Model * m)
   {
     m->flow_table[i] = table[i];
   }
-  /* Trapped oil, with no net force. */
-  v[pressureB] = 0.5 * v[supply_pressure];
-  v[pressureA] = v[pressureB] * m->area_b / m->area_a;
   v[spoolPosition] = 0.0;
-  model_update_torque(m);
+  model_update_outputs(m);
 }
 
 /* The mean of the delayed command over a step, so that the response is smooth in the delay. */
@@ -123,24 +112,11 @@ static double valve_opening(const Model * m, double spool)
   return spool < 0.0 ? share * m->value[retract_flow_ratio] : share;
 }
 
-/* One chamber over one step. Flow through the valve and the relief valves is taken at the new
-   pressure, which keeps small volumes and large valves stable. */
-static double next_pressure(
-  const Model * m, double pressure, double source, double gain, double inflow, double volume)
+/* A metering edge, linearised at the chamber's present pressure. */
+static Port orifice(double gain, double source, double pressure)
 {
-  const double * v = m->value;
-  const double capacity = volume / (m->step * v[bulk_modulus]);
-  const double conductance =
-    gain > 0.0 ? gain / sqrt(larger(fabs(source - pressure), LAMINAR_PRESSURE)) : 0.0;
-  const double flows = capacity * pressure + conductance * source + inflow;
-  const double next = flows / (capacity + conductance);
-  const double allowed = limited(next, 0.0, v[relief_pressure]);
-  if (allowed == next)
-  {
-    return next;
-  }
-  return (flows + v[relief_conductance] * allowed) /
-         (capacity + conductance + v[relief_conductance]);
+  const double drop = larger(fabs(source - pressure), LAMINAR_PRESSURE);
+  return (Port){0.0, gain > 0.0 ? gain / sqrt(drop) : 0.0, source};
 }
 
 static void solver_step(Model * m, double time, double angle)
@@ -156,15 +132,10 @@ static void solver_step(Model * m, double time, double angle)
 
   const double gain = m->flow_gain * valve_opening(m, spool);
   const double source_a = spool > 0.0 ? v[supply_pressure] : 0.0;
-  const double extension = limited(0.5 * v[stroke] + v[pinion_radius] * angle, 0.0, v[stroke]);
-  const double speed = v[pinion_radius] * v[jointVelocity];
-  const double leak = v[leakage] * (v[pressureA] - v[pressureB]);
-  v[pressureA] = next_pressure(
-    m, v[pressureA], source_a, gain, -m->area_a * speed - leak,
-    v[dead_volume] + m->area_a * extension);
-  v[pressureB] = next_pressure(
-    m, v[pressureB], v[supply_pressure] - source_a, gain, m->area_b * speed + leak,
-    v[dead_volume] + m->area_b * (v[stroke] - extension));
+  Cylinder * c = &m->cylinder;
+  cylinder_step(
+    c, orifice(gain, source_a, c->pressure_a),
+    orifice(gain, v[supply_pressure] - source_a, c->pressure_b), angle, v[jointVelocity], m->step);
 }
 
 /* Why the step failed, or NULL. */
@@ -196,6 +167,6 @@ static const char * model_step(Model * m, double time, double duration)
   {
     solver_step(m, time + i * step, v[jointPosition] + i * step * v[jointVelocity]);
   }
-  model_update_torque(m);
+  model_update_outputs(m);
   return NULL;
 }

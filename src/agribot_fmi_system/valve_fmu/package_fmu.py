@@ -114,7 +114,10 @@ def main(table: str, folder: str, library: str | None = None) -> None:
         "modelDescription.xml": model_description(parameters, guid),
         "binaries/linux64/agribot_valve.so": Path(library).read_bytes(),
         "sources/variables.h": header(parameters, guid).encode(),
-        **{f"sources/{name}": (here / name).read_bytes() for name in ("fmi2.c", "model.c")},
+        **{
+            f"sources/{name}": (here / name).read_bytes()
+            for name in ("fmi2.c", "model.c", "cylinder.h")
+        },
     }
     with zipfile.ZipFile(out / "agribot_valve.fmu", "w") as archive:
         for name, data in members.items():

@@ -1,19 +1,20 @@
 #pragma once
 
 #include <array>
-#include <chrono>
-#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "agribot_fmi_system/command_path.hpp"
-#include "agribot_fmi_system/fmu_instance.hpp"
+#include "agribot_fmi_system/flow_cylinder.hpp"
+#include "agribot_fmi_system/hosted_fmu.hpp"
+#include "agribot_fmi_system/signals.hpp"
 
 namespace agribot_fmi_system
 {
 
-/// An FMU that turns duty and joint motion into torque.
+/// An FMU that turns duty and joint motion into torque, valve flow or position. All is in SI.
 class Actuator
 {
 public:
@@ -22,42 +23,71 @@ public:
   /// Start at time zero and at rest, with these parameters over the configured ones.
   void reset(double position, const Parameters & parameters);
 
-  /// Advance by one step, and give the torque at its end.
+  /// Since the reset.
+  Duration time() const { return time_; }
+
+  /// Whether the FMU moves a load of its own, and the joint only follows it.
+  bool holds_load() const { return kind_ == Kind::kPosition; }
+
+  /// Advance by one step. Gives the torque at its end or, if it holds its load, the velocity that
+  /// the joint must have during it.
   double step(double duty, double position, double velocity, Duration step);
 
   const std::vector<std::string> & recorded_names() const { return recorded_names_; }
   void read_recorded(double * values);
 
 private:
+  enum class Kind
+  {
+    kTorque,
+    kFlow,
+    kPosition
+  };
   enum Signal
   {
     kDuty,
     kPosition,
     kVelocity,
     kAcceleration,
+    kPressureA,
+    kPressureB,
     kSignals
   };
+  using Values = std::array<double, kSignals>;
 
-  std::uint32_t real(const std::string & name) const;
+  void bind_output(const Settings & settings);
   void bind_input(Signal signal, const Settings & settings, const char * key, const char * usual);
-  void set_inputs(const std::array<double, kSignals> & signals);
+  void bind_recorded(const Settings & settings);
+  bool is_ours(const std::string & parameter) const;
+
+  void set_inputs(const Values & signals);
+  void advance(const Values & signals, double time, double step);
+  void catch_up(Values signals, double end);
+  void read_output();
+  double follow(double position, double step);
+
+  Kind kind_ = Kind::kTorque;
+  double fmu_step_;  // s; 0 is the caller's step
+  double sign_;
+  HostedFmu hosted_;
+  Signals inputs_, output_;
+  std::array<Signal, kSignals> input_signals_{};
+
+  Duration time_{0};  // whole ticks: summed floating-point steps drift, and freeze some FMUs
+  std::int64_t fmu_steps_ = 0;
+  double last_velocity_ = 0.0, value_ = 0.0;
+  CommandPath command_;
+  std::optional<FlowCylinder> cylinder_;
+
+  // For an FMU that holds its load
+  const Variable * start_position_ = nullptr;
+  double lower_, upper_, followed_ = 0.0, target_ = 0.0;
 
   std::shared_ptr<const PreparedFmu> fmu_;
-  std::unique_ptr<FmuInstance> instance_;
-  Settings::Values parameters_;
-  CommandPath command_;
-
-  std::size_t inputs_ = 0;
-  std::array<std::uint32_t, kSignals> input_references_{};
-  std::array<Signal, kSignals> input_signals_{};
-  std::string torque_name_;
-  std::uint32_t torque_reference_;
+  std::string output_name_;
   std::vector<std::string> recorded_names_;
-  std::vector<std::uint32_t> recorded_references_;
-
-  bool used_ = false;
-  Duration time_{0};  // whole ticks: summed floating-point steps drift, and freeze some FMUs
-  double last_velocity_ = 0.0;
+  Signals recorded_;
+  std::vector<std::pair<std::size_t, Signal>> recorded_pressures_;
 };
 
 }  // namespace agribot_fmi_system

@@ -1,20 +1,31 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <string>
+#include <type_traits>
 
 #include "agribot_fmi_system/prepared_fmu.hpp"
 
 namespace agribot_fmi_system
 {
 
-/// One co-simulation instance, of FMI 2 or 3. Every call throws FmuError, with the FMU's own log.
+struct InstanceOptions
+{
+  bool isolate = false;  // a private copy of the library, even if the FMU does not ask for one
+  bool verbose = false;  // some FMUs log their errors only with debug logging on
+};
+
+/// One co-simulation instance, of FMI 2 or 3. Values are in the FMU's own units. Every call throws
+/// FmuError, with the FMU's own log.
 class FmuInstance
 {
 public:
-  static std::unique_ptr<FmuInstance> create(std::shared_ptr<const PreparedFmu> fmu);
+  static std::unique_ptr<FmuInstance> create(
+    std::shared_ptr<const PreparedFmu> fmu, InstanceOptions options = {});
 
   FmuInstance(const FmuInstance &) = delete;
   FmuInstance & operator=(const FmuInstance &) = delete;
@@ -22,21 +33,36 @@ public:
 
   /// Back to the state just after instantiation, in which parameters can be set.
   virtual void reset() = 0;
-  virtual void set_number(const Variable & variable, double value) = 0;
-  virtual void set_text(const Variable & variable, const std::string & value) = 0;
+  /// FMI 3's structural parameters can be set only between true and false.
+  virtual void configure(bool /*on*/) {}
   virtual void enter_initialisation() = 0;
   virtual void exit_initialisation() = 0;
 
+  /// As many values as the variable's size, of any numeric type.
+  virtual void set_numbers(const Variable & variable, const double * values) = 0;
+  virtual void get_numbers(const Variable & variable, double * values) = 0;
+  /// A String, or a Binary in hexadecimal.
+  virtual void set_text(const Variable & variable, const std::string & value) = 0;
+
+  /// The quick way, for kFloat64 scalars.
   virtual void set_reals(
     const std::uint32_t * references, std::size_t count, const double * values) = 0;
   virtual void get_reals(const std::uint32_t * references, std::size_t count, double * values) = 0;
-  virtual void do_step(double time, double step) = 0;
+
+  /// False if the FMU has ended the simulation, at `end_time()`.
+  virtual bool do_step(double time, double step) = 0;
+  double end_time() const { return end_time_; }
+
+  /// After an error, the standard allows a reset only if it was not fatal.
+  bool failed() const { return failed_; }
+  bool fatal() const { return fatal_; }
 
   /// Keep a line of the FMU's log for the next error.
-  void note(const char * message);
+  void note(int status, const char * message);
+  [[noreturn]] void fail(const char * call);
 
 protected:
-  explicit FmuInstance(std::shared_ptr<const PreparedFmu> fmu) : fmu_(std::move(fmu)) {}
+  FmuInstance(std::shared_ptr<const PreparedFmu> fmu, InstanceOptions options);
 
   /// Both standards number their statuses alike: OK, warning, discard, error, fatal.
   void check(int status, const char * call)
@@ -47,16 +73,48 @@ protected:
       fail(call);
     }
   }
-  [[noreturn]] void fail(const char * call);
 
-  std::shared_ptr<const PreparedFmu> fmu_;
+  /// A function that an FMU may lack, looked up when it is first needed.
+  template <typename Function>
+  Function * cached(Function *& slot, const char * name) const
+  {
+    return slot ? slot : slot = library_->function<Function>(name);
+  }
+
+  /// The value as a narrower type, which must have room for it.
+  template <typename Value>
+  Value narrowed(double value) const;
+
+  const std::shared_ptr<const PreparedFmu> fmu_;
+  const std::shared_ptr<const FmuLibrary> library_;
+  const bool verbose_;
+  bool running_ = false, failed_ = false;
   bool fatal_ = false;  // the standard then allows no further call, not even to free it
+  double end_time_ = 0.0;
 
 private:
-  std::array<char, 1024> log_{};
+  std::array<char, 2048> log_{};
 };
 
-std::unique_ptr<FmuInstance> create_fmi2_instance(std::shared_ptr<const PreparedFmu> fmu);
-std::unique_ptr<FmuInstance> create_fmi3_instance(std::shared_ptr<const PreparedFmu> fmu);
+template <typename Value>
+Value FmuInstance::narrowed(double value) const
+{
+  if constexpr (std::is_integral_v<Value>)
+  {
+    using Limits = std::numeric_limits<Value>;
+    value = std::round(value);
+    if (!(value >= static_cast<double>(Limits::min()) && value < std::ldexp(1.0, Limits::digits)))
+    {
+      throw FmuError(
+        fmu_->fact("name") + ": " + std::to_string(value) + " does not fit its variable's type.");
+    }
+  }
+  return static_cast<Value>(value);
+}
+
+std::unique_ptr<FmuInstance> create_fmi2_instance(
+  std::shared_ptr<const PreparedFmu> fmu, InstanceOptions options);
+std::unique_ptr<FmuInstance> create_fmi3_instance(
+  std::shared_ptr<const PreparedFmu> fmu, InstanceOptions options);
 
 }  // namespace agribot_fmi_system

@@ -54,11 +54,15 @@ inline constexpr HostParameter kCommandGain{"command.gain", "command.gain", -1e4
 inline constexpr HostParameter kLoadInertia{"load.inertia", "inertia", 1e-9, 1e9};
 inline constexpr HostParameter kLoadDamping{"load.damping", "damping", 0.0, 1e6};
 inline constexpr HostParameter kLoadScrub{"load.scrub_torque", "scrub_torque", 0.0, 1e7};
+// A torque from outside, and when it begins, in seconds after the reset. Only an episode has them.
+inline constexpr HostParameter kDisturbance{"load.disturbance", nullptr, -1e7, 1e7};
+inline constexpr HostParameter kDisturbanceStart{"load.disturbance_start", nullptr, 0.0, 1e9};
 
 inline bool is_host_parameter(const std::string & name)
 {
   for (const auto & own :
-       {kCommandDelay, kCommandDeadBand, kCommandGain, kLoadInertia, kLoadDamping, kLoadScrub})
+       {kCommandDelay, kCommandDeadBand, kCommandGain, kLoadInertia, kLoadDamping, kLoadScrub,
+        kDisturbance, kDisturbanceStart})
   {
     if (name == own.name)
     {

@@ -15,12 +15,11 @@ public:
   explicit RigAxis(const Settings & given);
 
   Duration step() const { return step_; }
-  void reset(const Episode & episode) override;
   void advance();
 
 private:
   Duration step_;
-  double inertia_, lower_, upper_, added_damping_ = 0.0;
+  double inertia_, lower_, upper_;
 };
 
 /// Many independent axes, stepped together.

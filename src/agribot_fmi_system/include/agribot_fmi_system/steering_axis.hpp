@@ -59,10 +59,19 @@ public:
   /// Close the valve. Unlike the rest, this may be called while another thread is in `drive`.
   void close() { command_ = duty_ = 0.0; }
 
-  /// Advance FMU and tyre by one step, and give the net torque to apply during it.
+  /// Whether the FMU moves a load of its own. The tyre and the body's inertia then play no part.
+  bool holds_load() const { return actuator_.holds_load(); }
+
+  /// This episode's inertia over the configured one.
+  double inertia_ratio() const { return inertia_ratio_; }
+
+  /// Advance FMU and tyre by one step, and give the net torque to apply during it or, if the FMU
+  /// holds its load, the velocity.
   double drive(Duration step)
   {
-    return actuator_.step(duty_, position_, velocity_, step) - tyre_.step(velocity_, seconds(step));
+    const double disturbance = actuator_.time() >= disturbance_start_ ? disturbance_ : 0.0;
+    const double output = actuator_.step(duty_, position_, velocity_, step);
+    return holds_load() ? output : output - tyre_.step(velocity_, seconds(step)) + disturbance;
   }
 
   /// Tell the axis where its body is.
@@ -93,10 +102,13 @@ private:
   agribot_hardware::CommandGuard guard_;
   Actuator actuator_;
   Tyre tyre_;
+  double inertia_ratio_ = 1.0, disturbance_ = 0.0;
+  Duration disturbance_start_{0};
   std::atomic<double> duty_{0.0};
   double command_ = 0.0, position_ = 0.0, velocity_ = 0.0, reading_ = 0.0;
   agribot_hardware::VelocityEstimator estimator_;
   Potentiometer sensor_;
+  const double configured_inertia_, configured_damping_;
 };
 
 }  // namespace agribot_fmi_system

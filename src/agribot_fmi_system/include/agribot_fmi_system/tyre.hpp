@@ -14,13 +14,13 @@ class Tyre
 public:
   explicit Tyre(const agribot_hardware::Settings & settings)
   : slip_twist_(settings.number("tyre_twist", 1e-4, 1.0, 0.035)),
-    relaxation_(settings.number("tyre_relaxation", 0.0, 1.0, 0.0)),
-    damping_(settings.number("damping", 0.0, 1e6, 0.0))
+    relaxation_(settings.number("tyre_relaxation", 0.0, 1.0, 0.0))
   {
   }
 
-  void reset(double scrub_torque)
+  void reset(double scrub_torque, double damping)
   {
+    damping_ = damping;
     stiffness_ = scrub_torque / slip_twist_;
     twist_ = 0.0;
   }
@@ -34,8 +34,8 @@ public:
   }
 
 private:
-  double slip_twist_, relaxation_, damping_;
-  double stiffness_ = 0.0;
+  double slip_twist_, relaxation_;
+  double stiffness_ = 0.0, damping_ = 0.0;
   double twist_ = 0.0;
 };
 

@@ -12,6 +12,7 @@
 #include <gz/sim/components/JointPosition.hh>
 #include <gz/sim/components/JointPositionReset.hh>
 #include <gz/sim/components/JointVelocity.hh>
+#include <gz/sim/components/JointVelocityCmd.hh>
 #include <gz/sim/components/JointVelocityReset.hh>
 #include <gz/sim/components/Name.hh>
 #include <gz/transport/Node.hh>
@@ -43,6 +44,7 @@ struct DrivenJoint
 {
   sim::Entity entity = sim::kNullEntity;
   std::shared_ptr<SharedJoint> axis;
+  double body_share = 1.0;  // the body's inertia over the configured load's
 
   // Only for a joint that takes its duty from a topic.
   bool listens = false;
@@ -112,10 +114,17 @@ public:
         joint.silence = joint.heard.exchange(false) ? 0.0 : joint.silence + seconds(info.dt);
         joint.axis->command(joint.silence > joint.timeout ? 0.0 : joint.duty.load());
       }
+      const double driven = drive(*joint.axis, info.dt);
+      if (joint.axis->holds_load())
+      {
+        ecm.SetComponentData<components::JointVelocityCmd>(joint.entity, {driven});
+        continue;
+      }
       // The physics system zeroes the force after each step; other systems may add to it.
       auto & force = ecm.ComponentDefault<components::JointForceCmd>(joint.entity)->Data();
       force.resize(1);
-      force[0] += torque(*joint.axis, info.dt);
+      // A body's inertia can't change, so the torque is scaled to accelerate it as the load would.
+      force[0] += driven * joint.body_share / joint.axis->inertia_ratio();
     }
   }
 
@@ -158,11 +167,13 @@ private:
     const std::string world = ecm.Component<components::Name>(sim::worldEntity(ecm))->Data();
     const double timeout = settings.number("timeout", 0.0, 1e9, 0.5);
     const auto axis = share_joint(world + "/" + model.Name(ecm) + "/" + name, settings);
+    const double body_share = axis->settings().number("body_share", 0.0, 1e18, 1.0);
     start(*axis);
 
     DrivenJoint & joint = joints_.emplace_back();
     joint.entity = entity;
     joint.axis = axis;
+    joint.body_share = body_share;
     joint.timeout = timeout;
     const std::string topic = settings.text("topic", "");
     joint.listens = !topic.empty();
@@ -191,7 +202,7 @@ private:
     sim::enableComponent<components::JointVelocity>(ecm, joint.entity);
   }
 
-  static double torque(SharedJoint & axis, Duration step)
+  static double drive(SharedJoint & axis, Duration step)
   {
     double value = 0.0;
     if (axis.error.empty())

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "agribot_fmi_system/parameters.hpp"
+
+struct Cylinder;
+
+namespace agribot_fmi_system
+{
+
+/// The built-in FMU's cylinder, behind an FMU that outputs the valve's flow.
+class FlowCylinder
+{
+public:
+  explicit FlowCylinder(const Settings & settings);
+  ~FlowCylinder();
+
+  /// Whether an episode's parameter is one of the cylinder's.
+  static bool has(const std::string & name);
+
+  void reset(const Parameters & parameters);
+
+  /// Positive flow enters the piston side, and negative flow the rod side. Gives the torque.
+  double step(double flow, double position, double velocity, double step);
+
+  double pressure_a() const;
+  double pressure_b() const;
+
+private:
+  std::unique_ptr<Cylinder> configured_, now_;
+};
+
+}  // namespace agribot_fmi_system
