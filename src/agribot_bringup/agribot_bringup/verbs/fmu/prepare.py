@@ -21,20 +21,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> Outcome:
-    from agribot_description.errors import suggest
     from agribot_fmi_system.fmu_file import INDEX, unpack
-    from agribot_fmi_system.resolve import resolve
+    from agribot_fmi_system.resolve import resolve_joint
 
-    models = {model.joint.name: model for model in resolve(config_from(options))}
-    joint = options.joint or next(iter(models))
-    if joint not in models:
-        raise InputError(
-            f'--joint "{joint}" is not a steering joint. {suggest(joint, models, "joints")}'
-        )
+    model = resolve_joint(config_from(options), options.joint)
     out = options.out.resolve()
     empty = out.is_dir() and not any(out.iterdir())
     if out.exists() and not empty and not (out / INDEX).exists():
         raise InputError(f"{options.out} exists and is not a prepared FMU. Choose another --out.")
     with result_folder(out.parent, [out.name], options.force or empty) as scratch:
-        unpack(models[joint].fmu, scratch / out.name, models[joint].settings)
-    return Outcome({"folder": out, "settings": models[joint].settings}, f"Prepared {out}")
+        unpack(model.fmu, scratch / out.name, model.settings)
+    return Outcome({"folder": out, "settings": model.settings}, f"Prepared {out}")

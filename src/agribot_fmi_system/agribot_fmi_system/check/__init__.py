@@ -1,0 +1,1 @@
+"""Finds out whether an FMU will work as an actuator, and why not."""
