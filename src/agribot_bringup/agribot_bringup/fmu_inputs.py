@@ -18,6 +18,8 @@ from agribot_fmi_system.free_run import Inputs, input_variables
 MAX_BYTES = 256 << 20
 _HEADING = re.compile(r"(.*?)\s*[\[(]\s*([^\[\]]*?)\s*[\])]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+# A comment, but not NumPy's commented header or a spreadsheet's #REF!, #N/A or ####.
+_NO_DATA = re.compile(r"\s*(sep=|#(?! *time\b|[A-Z][A-Z/0]+[!?,;\t]|#+[,;\t]))")
 _TIME = FmuVariable("time", 0, "Real", "independent", None, None, None, "s")
 
 
@@ -31,7 +33,7 @@ def read_inputs(path: Path, fmu: FmuFile) -> Inputs:
     lines = [
         (number, line)
         for number, line in enumerate(io.StringIO(text, newline=None), 1)
-        if line.strip(" \t\n,;") and not re.match(r"\s*(#(?! *time\b)|sep=)", line)
+        if line.strip(" \t\n,;") and not _NO_DATA.match(line)
     ]
     if len(lines) < 2:
         raise InputError(f"{path} needs a row of names, time first, and a row of values below it.")
