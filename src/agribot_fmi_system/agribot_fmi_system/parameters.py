@@ -83,7 +83,7 @@ def random_ranges(
                     "Real or Float64 to be drawn from a range."
                 )
             # The FMU's own come first, in a list that may be cut short.
-            raise _unknown(where, fmu, name, list(reversed(parameters)))
+            raise _unknown(where, fmu, name, list(parameters)[::-1])
         own = parameters[name]
         if isinstance(spread, tuple):
             for end in spread:

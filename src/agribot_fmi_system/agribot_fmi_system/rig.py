@@ -1,5 +1,6 @@
 """The rig: many FMU instances, each on a one-axis load, stepped in native code."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 
@@ -47,4 +48,6 @@ class RigPlant:
         return Samples(self._rig.run(duty, len(duty)))
 
     def close(self) -> None:
-        self._axes, self._rig = [], None
+        self._axes = []
+        with contextlib.suppress(AttributeError):  # it may be closed twice
+            del self._rig
