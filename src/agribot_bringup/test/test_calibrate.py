@@ -91,6 +91,12 @@ def test_the_overlay_follows_the_right_model_and_not_a_wrong_one():
     assert right_error < 1.5 * CONFIG.sensor.noise < 0.1 * wrong_error
 
 
+def test_a_replay_is_not_limited_a_second_time_by_the_guard():
+    log = made.record(CONFIG, {}, 10)
+    limited = updated(CONFIG, {"hardware": {"max_duty": 0.5, "min_angle": -0.1, "max_angle": 0.1}})
+    assert rmse(overlay(limited, resolve(limited)[0], log)) < 2 * CONFIG.sensor.noise
+
+
 def test_the_sample_log_gives_the_valve_that_made_it(cli, tmp_path):
     result = cli("calibrate", SAMPLE, "--out", tmp_path / "fit.yaml", "--json")
     values = load_config(tmp_path / "fit.yaml").actuator.parameters

@@ -10,6 +10,7 @@ from agribot_fmi_system.fitting.windows import Window
 from agribot_fmi_system.plant import Array, Episode
 from agribot_fmi_system.resolve import JointModel
 from agribot_fmi_system.rig import RigPlant
+from agribot_hardware.settings import GUARD_KEYS
 
 Values = Mapping[str, float]
 
@@ -17,7 +18,7 @@ Values = Mapping[str, float]
 ZERO = "sensor.zero"
 _SLOTS = 8
 # The log holds what was applied, and end stops are found from the log.
-_UNHINDERED = {"lower": "-1000", "upper": "1000", "max_duty": "1", "noise": "0", "record": ""}
+_UNHINDERED = {"lower": "-1000", "upper": "1000", "noise": "0", "record": ""}
 
 
 class Simulator:
@@ -26,7 +27,8 @@ class Simulator:
     def __init__(self, config: Config, model: JointModel) -> None:
         self.model, self.period = model, 1 / config.hardware.update_rate
         self._terrain = config.robot.terrain
-        bare = dataclasses.replace(model, settings={**model.settings, **_UNHINDERED}, recorded=())
+        settings = {name: own for name, own in model.settings.items() if name not in GUARD_KEYS}
+        bare = dataclasses.replace(model, settings={**settings, **_UNHINDERED}, recorded=())
         self._plant = RigPlant(config, _SLOTS, models=[bare])
 
     def close(self) -> None:
