@@ -84,6 +84,7 @@ class FmuFile:
     needs_tool: bool = False
     variable_step: bool = True
     fixed_step: float | None = None
+    tolerance: float = 0.0  # of its default experiment; it can move the FMU's events
 
     def names(self, *causalities: str) -> list[str]:
         return [name for name, item in self.variables.items() if item.causality in causalities]
@@ -155,6 +156,7 @@ def _described(path: Path, description: Any, members: list[str]) -> FmuFile:
         needs_tool=interface.needsExecutionTool,
         variable_step=interface.canHandleVariableCommunicationStepSize,
         fixed_step=float(step) if step and float(step) > 0 else None,
+        tolerance=float(getattr(description.defaultExperiment, "tolerance", None) or 0),
     )
 
 
@@ -200,6 +202,7 @@ def _index(fmu: FmuFile, settings: Mapping[str, str]) -> str:
         ("library", fmu.library),
         ("prefix", f"{Path(fmu.library).stem}_"),
         ("python", python[-1] if python else ""),
+        ("tolerance", fmu.tolerance),
         ("one_instance", str(fmu.one_instance).lower()),
         *(("setting", *item) for item in settings.items()),
     ]

@@ -116,9 +116,10 @@ public:
 
   void enter_initialisation() override
   {
+    const double tolerance = agribot_hardware::parse_number("tolerance", fmu_->fact("tolerance"));
     // No stop time: some exporters fail on the last step before one.
     check(
-      FMI(fmi2SetupExperiment)(component_, fmi2False, 0.0, 0.0, fmi2False, 0.0),
+      FMI(fmi2SetupExperiment)(component_, tolerance > 0.0, tolerance, 0.0, fmi2False, 0.0),
       "fmi2SetupExperiment");
     check(FMI(fmi2EnterInitializationMode)(component_), "fmi2EnterInitializationMode");
   }

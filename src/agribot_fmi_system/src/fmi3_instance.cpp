@@ -142,8 +142,9 @@ public:
 
   void enter_initialisation() override
   {
+    const double tolerance = agribot_hardware::parse_number("tolerance", fmu_->fact("tolerance"));
     check(
-      FMI(fmi3EnterInitializationMode)(instance_, false, 0.0, 0.0, false, 0.0),
+      FMI(fmi3EnterInitializationMode)(instance_, tolerance > 0.0, tolerance, 0.0, false, 0.0),
       "fmi3EnterInitializationMode");
   }
 

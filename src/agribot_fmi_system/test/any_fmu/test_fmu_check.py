@@ -75,6 +75,8 @@ def test_the_exporters_fmus_pass(check, openmodelica_fmu, flow_valve, position_d
     ):
         done = check(fmu, text)
         assert done.code == 0, done.found
+        if fmu == drive:  # the manoeuvre does not reach its end stops
+            assert "Changing stop has no effect" in done.found.pop(("warning", "parameters"))
         assert not {kind for _, kind in done.found} - {"leak", "speed"}, done.found
 
 
