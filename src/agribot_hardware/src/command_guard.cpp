@@ -7,6 +7,12 @@
 
 namespace agribot_hardware
 {
+namespace
+{
+
+constexpr double kNoticeableMove = 0.005;  // rad, well above a sensor's noise
+
+}  // namespace
 
 CommandGuard::CommandGuard(const Settings & settings)
 : max_duty_(settings.number("max_duty", 0.0, 1.0, 1.0)),
@@ -39,6 +45,8 @@ void CommandGuard::reset(double position)
   for (auto & stop : stops_)
   {
     stop.closed_for = 0.0;
+    stop.closed_at = NAN;
+    stop.reached = false;
   }
   observe(position, 0.0, 0.0, 0.0);
 }
@@ -63,8 +71,16 @@ void CommandGuard::observe(double position, double velocity, double applied, dou
     {
       // Opening again as soon as the wheel slows would make the valve chatter.
       stop.closed_for = coast_time_;
+      stop.closed_at = position;
     }
-    stop.reached = std::isfinite(stop.limit) && (!room || stop.closed_for > 0.0);
+    if (stop.sign * applied < 0.0 || std::abs(position - stop.closed_at) > kNoticeableMove)
+    {
+      stop.closed_at = NAN;
+    }
+    // Where the last opening showed no effect, more would only wear the valve or, with a frozen
+    // sensor, inch the wheel into its hard stop in pulses too short for any fault check.
+    const bool unmoved = !std::isnan(stop.closed_at);
+    stop.reached = std::isfinite(stop.limit) && (!room || stop.closed_for > 0.0 || unmoved);
   }
 }
 

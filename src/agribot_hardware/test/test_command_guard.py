@@ -64,6 +64,17 @@ def test_a_wheel_beyond_a_stop_can_only_back_out(start, back):
     assert list(duty) == [0.0] * 50 + [back] * 20
 
 
+@pytest.mark.parametrize("angle", [0.8, 0.9, 0.99])
+def test_a_reading_that_freezes_near_a_stop_gets_one_pulse(angle):
+    guard, duty = CommandGuard(STOPS), []
+    guard.reset(angle)
+    for command in [1.0] * 500 + [-1.0] + [1.0] * 500:
+        duty.append(guard.apply(command))
+        guard.observe(angle, 0.0, duty[-1], 0.01)
+    # And one more for having been backed out.
+    assert np.count_nonzero(np.diff([0, *np.maximum(duty, 0)]) > 0) == 2
+
+
 def test_an_unknown_angle_closes_the_valve():
     guard = CommandGuard(STOPS)
     guard.reset(math.nan)

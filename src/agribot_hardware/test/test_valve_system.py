@@ -119,6 +119,12 @@ def test_it_refuses_with_joint_and_fix_and_energises_nothing(raw, command, messa
         manager.wait(lambda: [tree.number(channel, "enable") for channel in range(4)] == OFF)
         assert [tree.number(channel, "duty_cycle") for channel in range(4)] == OFF
         assert not manager.heard["steering/applied"]
+        if command == "effort":
+            # Whoever waits for "disarmed" to arm must not see it while the devices still open.
+            manager.status("port", "unconfigured")
+            heard = [status for array in manager.heard["diagnostics"] for status in array.status]
+            assert not any(status.message.startswith("disarmed") for status in heard)
+            assert not manager.trigger("reset").success
 
 
 def test_the_example_transport_builds_and_inherits_the_safety(tmp_path):

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 
 #include "agribot_hardware/settings.hpp"
@@ -32,6 +33,7 @@ private:
   {
     double sign, limit;
     double closed_for = 0.0;  // s until the wheel has come to rest
+    double closed_at = NAN;   // the angle at closing; NaN once the wheel has left it
     bool reached = false;
   };
   static constexpr std::size_t kBins = 32;

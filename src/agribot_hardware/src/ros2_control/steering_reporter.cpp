@@ -91,7 +91,9 @@ void SteeringReporter::add_services()
     "steering/reset",
     [this](Trigger::Request::SharedPtr, Trigger::Response::SharedPtr response)
     {
-      const std::string refusal = interlock_.reset();
+      const std::string refusal = phase_ == Phase::kUnconfigured
+                                    ? "The hardware is not configured. See the diagnostics."
+                                    : interlock_.reset();
       response->success = refusal.empty();
       response->message = refusal.empty() ? "Armed: the wheels follow the controller." : refusal;
     },
@@ -116,7 +118,6 @@ void SteeringReporter::set_layout(const std::vector<std::vector<std::string>> & 
   actuator_.position.resize(actuator_.name.size());
   rows_.assign(kQueuedCycles * (recorded.size() * kChannels + actuator_.name.size()), 0.0);
   reason_.clear();
-  phase_ = std::max(phase_, Phase::kInactive);
 }
 
 void SteeringReporter::set_phase(Phase phase, const std::string & reason)

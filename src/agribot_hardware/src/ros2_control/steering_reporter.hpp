@@ -53,7 +53,6 @@ private:
 
   std::mutex mutex_;
   std::vector<std::size_t> recorded_counts_;
-  Phase phase_ = Phase::kUnconfigured;
   std::string reason_;
   JointState applied_, simulation_, actuator_;
   diagnostic_msgs::msg::DiagnosticArray diagnostics_;
@@ -65,6 +64,7 @@ private:
   rclcpp::Service<Trigger>::SharedPtr estop_, reset_;
   rclcpp::executors::SingleThreadedExecutor executor_;
 
+  std::atomic<Phase> phase_{Phase::kUnconfigured};
   std::atomic<bool> running_{true};
   Wakeup wakeup_;
   std::thread publisher_, server_;

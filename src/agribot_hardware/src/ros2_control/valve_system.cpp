@@ -35,8 +35,6 @@ private:
       [this](const std::string & name) { return load_transport(name); });
     threads_.emplace(*driver_, info_.rw_rate);
     threads_->await_devices();
-    // A reset that came while the devices were opening was not for this state of the machine.
-    port().interlock().disarm();
   }
 
   std::shared_ptr<Transport> load_transport(const std::string & name)

@@ -36,7 +36,11 @@ public:
   CallbackReturn on_configure(const State &) override
   {
     const CallbackReturn result = attempt([this] { open_joints(); });
-    if (result != CallbackReturn::SUCCESS)
+    if (result == CallbackReturn::SUCCESS)
+    {
+      port_->set_phase(Phase::kInactive);
+    }
+    else
     {
       release_joints();
     }
