@@ -100,6 +100,7 @@ def test_open_loop_response_is_the_python_rigs_at_any_rate(plant, rate, config, 
         stamps = manager.stamps("applied")[first : first + len(angle)]
         # Every cycle is on every topic.
         for topic in ("simulation", "actuator"):
+            manager.wait(lambda topic=topic: manager.stamps(topic)[-1] >= stamps[-1])
             assert np.isin(stamps, manager.stamps(topic)).all()
         assert manager.heard["steering/actuator"][-1].name[:2] == [
             "port/pressureA",

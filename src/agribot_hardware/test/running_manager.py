@@ -75,7 +75,12 @@ class Manager:
         ]
         with self._listening(robot), (self.folder / "manager.log").open("w") as log:
             self.process = subprocess.Popen(
-                command, env=self.environment, stdout=log, stderr=log, start_new_session=True
+                # It must not outlive a test run that is killed.
+                ["setpriv", "--pdeathsig", "KILL", *command],
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
             try:
                 yield self

@@ -175,12 +175,24 @@ def test_a_fault_that_ends_between_two_cycles_still_latches(line):
     assert bus.blocked() and bus.bench.fault(1) == "valve_fault"
 
 
-@pytest.mark.parametrize(("ending", "cycles"), [(b"T18FECA81800FF00000000FFFF\r", 2), (b"", 303)])
-def test_a_trouble_code_refuses_the_reset_while_it_lasts(ending, cycles, line):
+EMERGENCY = b"t08282073010000000000\r"
+
+
+@pytest.mark.parametrize(
+    ("once", "detail", "ending", "cycles"),
+    [
+        (b"T18FECA81804FF64000301FFFF\r", "SPN 100", b"T18FECA81800FF00000000FFFF\r", 2),
+        (b"T18FECA81804FF64000301FFFF\r", "SPN 100", b"", 110),
+        (EMERGENCY, "0x7320", b"t08280000000000000000\r", 2),
+        (EMERGENCY, "0x7320", b"t702100\r", 2),
+    ],
+)
+def test_a_fault_reported_once_refuses_the_reset_while_it_lasts(once, detail, ending, cycles, line):
     bus = Bus(line).start()
-    bus.cycle(noise=dm1(100, 3))
-    bus.cycle()
-    assert "SPN 100" in bus.bench.interlock.reset()
+    bus.cycle(noise=once)
+    for _ in range(200):
+        bus.cycle()
+    assert detail in bus.bench.interlock.reset()
     for _ in range(cycles):
         bus.cycle(noise=ending)
     assert bus.bench.interlock.reset() == ""

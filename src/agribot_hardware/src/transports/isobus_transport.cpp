@@ -84,6 +84,10 @@ public:
     {
       feedback.fault = Fault::kValveFault;
     }
+    else if (feedback.fault == Fault::kNone && emergency_)
+    {
+      feedback.fault = Fault::kSensorFault;
+    }
     return feedback;
   }
 
@@ -161,13 +165,19 @@ private:
     else if (frame.id == kHeartbeat + node_ && frame.size == 1 && frame.data[0] == 0)
     {
       restart_encoder_at_ = -INFINITY;  // it has booted, and forgotten its settings
+      emergency_ = false;
     }
-    else if (frame.id == kEmergency + node_ && frame.size == 8 && frame.number(0, 2) != 0)
+    else if (frame.id == kEmergency + node_ && frame.size == 8)
     {
-      std::array<char, 32> text;
-      std::snprintf(
-        text.data(), text.size(), "Its code is 0x%02X%02X.", frame.data[1], frame.data[0]);
-      note(Fault::kSensorFault, text.data());
+      // It is sent once, and the error lasts until one with a code of zero.
+      emergency_ = frame.number(0, 2) != 0;
+      if (emergency_)
+      {
+        std::array<char, 32> text;
+        std::snprintf(
+          text.data(), text.size(), "Its code is 0x%02X%02X.", frame.data[1], frame.data[0]);
+        note(Fault::kSensorFault, text.data());
+      }
     }
   }
 
@@ -223,7 +233,7 @@ private:
 
   // Under the bus's mutex.
   Feedback news_ = nothing();
-  bool bad_state_ = false;
+  bool bad_state_ = false, emergency_ = false;
   double trouble_until_ = -INFINITY, restart_encoder_at_ = -INFINITY, sent_time_ = -INFINITY;
   ValveState sent_state_ = kBlock;
   std::uint8_t sent_flow_ = 0;
