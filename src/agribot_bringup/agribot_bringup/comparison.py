@@ -15,6 +15,7 @@ from agribot_controllers import Controller, load_controller
 from agribot_controllers.policy import Policy
 from agribot_description import Config
 from agribot_rl.evaluation import Evaluation, evaluate
+from agribot_rl.live import LiveOptions
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,39 +26,55 @@ class Comparison:
     plant: str
     scenarios: int
     seed: int
+    live: LiveOptions | None = None
 
     def write(self, folder: Path, shown_as: Mapping[str, str] | None = None) -> dict[str, Any]:
         """Give what metrics.json holds. `shown_as` is where the controllers' files will end up."""
         controllers = {name: load_controller(source) for name, source in self.sources.items()}
-        evaluation = evaluate(controllers, self.config, self.plant, self.scenarios, self.seed)
-        fmus = [model.fmu.path for model in evaluation.models]
+        evaluation = evaluate(
+            controllers, self.config, self.plant, self.scenarios, self.seed, live=self.live
+        )
+        live = evaluation.live
+        measured = bool(live and not live.system.simulated)
+        fmus = [] if live else [model.fmu.path for model in evaluation.models]
         manifest = create_manifest(self.command, self.config, self.plant, self.sources, fmus)
         manifest["seed"] = self.seed
+        if live:
+            manifest["launch"] = live.system.manifest
         for name, controller in controllers.items():
             facts = manifest["controllers"][name]
             facts["source"] = (shown_as or self.sources)[name]
             facts |= {"control_rate": controller.control_rate, "training": _training(controller)}
         results = Results(
             self.plant,
-            "true",
+            "measured" if measured else "true",
             {name: _results(evaluation, name, _training(own)) for name, own in controllers.items()},
             paired=True,
             bound=evaluation.bound,
             conditions=[
-                {"terrain": s.episode.terrain, **s.episode.parameters} for s in evaluation.scenarios
+                {} if measured else {"terrain": s.episode.terrain, **s.episode.parameters}
+                for s in evaluation.scenarios
             ],
             manifest=manifest,
+            notes=live.notes() if live else (),
         )
         for name in controllers:
             # With these, a bag alone gives the same report again.
             own = manifest | {
                 "controllers": {name: manifest["controllers"][name]},
                 "scenarios": {
-                    "bound_iae": evaluation.bound.tolist(),
+                    "bound_iae": None if evaluation.bound is None else evaluation.bound.tolist(),
                     "conditions": results.conditions,
                 },
             }
-            write_bag(folder / "bags" / name, name, evaluation.traces[name], evaluation.models, own)
+            write_bag(
+                folder / "bags" / name,
+                name,
+                evaluation.traces[name],
+                evaluation.models,
+                own,
+                measured,
+            )
         return write_report(results, folder)
 
 

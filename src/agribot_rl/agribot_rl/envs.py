@@ -9,8 +9,9 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from agribot_description import Config, load_config
+from agribot_description import Config, InputError, load_config
 from agribot_description.loader import PathLike, with_fmu
+from agribot_rl.live import LiveOptions
 from agribot_rl.observation import LIMIT
 from agribot_rl.plants import open_plant
 from agribot_rl.scenarios import draw_scenarios
@@ -28,10 +29,21 @@ def start_random_episodes(run: TaskRun, random: np.random.Generator) -> Observat
     return run.reset(draw_scenarios(run.plant.models, run.task.step_sizes, run.plant.size, random))
 
 
-def _open(preset: str, plant: str, config: ConfigLike, fmu: PathLike | None, size: int) -> TaskRun:
+def _open(
+    preset: str, plant: str, config: ConfigLike, fmu: PathLike | None, size: int, live: LiveOptions
+) -> TaskRun:
     config = config if isinstance(config, Config) else load_config(config)
     task = Task.create(preset, config if fmu is None else with_fmu(config, fmu))
-    return TaskRun(task, open_plant(plant, task.config, size))
+    opened = open_plant(plant, task.config, size, live)
+    try:
+        if opened.size < size:
+            raise InputError(
+                f"num_envs is {size}, and there are only {opened.size} steering joints."
+            )
+        return TaskRun(task, opened)
+    except BaseException:
+        opened.close()
+        raise
 
 
 def _info(run: TaskRun) -> dict[str, Any]:
@@ -45,7 +57,10 @@ def _info(run: TaskRun) -> dict[str, Any]:
 
 
 class SteeringEnv(gymnasium.Env[Observation, Observation]):
-    """One steering joint. Episodes are only ever truncated, by time."""
+    """One steering joint. Episodes are only ever truncated, by time.
+
+    `namespace`, `confirm_motion` and `pid` are for plant="live"; see docs/live.md.
+    """
 
     def __init__(
         self,
@@ -53,8 +68,14 @@ class SteeringEnv(gymnasium.Env[Observation, Observation]):
         fmu: PathLike | None = None,
         config: ConfigLike = (),
         preset: str = "standard",
+        *,
+        namespace: str = "",
+        confirm_motion: bool = False,
+        pid: PathLike | None = None,
     ) -> None:
-        self._run = _open(preset, plant, config, fmu, 1)
+        self._run = _open(
+            preset, plant, config, fmu, 1, LiveOptions(namespace, confirm_motion, pid)
+        )
         self.observation_space, self.action_space = spaces(self._run)
 
     def reset(
@@ -86,8 +107,14 @@ class SteeringVectorEnv(VectorEnv[Any, Any, Any]):
         fmu: PathLike | None = None,
         config: ConfigLike = (),
         preset: str = "standard",
+        *,
+        namespace: str = "",
+        confirm_motion: bool = False,
+        pid: PathLike | None = None,
     ) -> None:
-        self._run = _open(preset, plant, config, fmu, num_envs)
+        self._run = _open(
+            preset, plant, config, fmu, num_envs, LiveOptions(namespace, confirm_motion, pid)
+        )
         self.num_envs = num_envs
         self.single_observation_space, self.single_action_space = spaces(self._run)
         self.observation_space = batch_space(self.single_observation_space, num_envs)

@@ -4,11 +4,22 @@ from agribot_description import Config, InputError
 from agribot_fmi_system.gazebo import GazeboPlant
 from agribot_fmi_system.plant import Plant
 from agribot_fmi_system.rig import RigPlant
+from agribot_rl.live import LiveOptions
+from agribot_rl.live.plant import LivePlant
 
-PLANTS = ("rig", "gazebo")
+PLANTS = ("rig", "gazebo", "live")
 
 
-def open_plant(name: str, config: Config, size: int) -> Plant:
+def open_plant(name: str, config: Config, size: int, live: LiveOptions | None = None) -> Plant:
+    """A live plant has fewer slots than `size` if the running system has fewer joints."""
+    if name == "live":
+        return LivePlant(config, size, live or LiveOptions())
+    if live not in (None, LiveOptions()):
+        raise InputError(
+            "A namespace, a PID for resets and the confirmation are for the live plant, and "
+            "this is "
+            f"the {name} plant. Choose the plant live, or leave them out."
+        )
     if name == "rig":
         return RigPlant(config, size)
     if name == "gazebo":
@@ -18,5 +29,7 @@ def open_plant(name: str, config: Config, size: int) -> Plant:
 
 def batch_size(name: str, config: Config, wanted: int) -> int:
     """How many slots to open for `wanted` scenarios. Every joint gets as many as the others."""
+    if name == "live":
+        return wanted
     joints = len(config.robot.steering_joints)
     return -(-min(wanted, 256) // joints) * joints if name == "rig" else joints

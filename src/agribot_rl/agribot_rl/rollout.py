@@ -77,6 +77,7 @@ def rollout(
         requests = np.zeros((total + 1, plant.size))
         controller.reset(plant.size)
         for done in range(0, total, cycles):
+            announce(plant, name, reference[done])
             duty = _checked_step(controller, rows[-1], reference[done], name)
             requests[done + 1 : done + 1 + cycles] = duty
             rows.append(plant.step(duty, min(cycles, total - done)))
@@ -89,6 +90,12 @@ def rollout(
     course = references(scenarios, time) if any(own.course for own in scenarios) else None
     requested = np.concatenate(all_requests, axis=1)
     return Trace(1 / plant.update_rate, cycles, targets, requested, samples, course)
+
+
+def announce(plant: Plant, name: str, reference: Array) -> None:
+    """A plant that others record, as the live one, publishes who steers and where to."""
+    if hasattr(plant, "announce"):
+        plant.announce(name, reference)
 
 
 def controller_inputs(last: Samples, reference: Array) -> tuple[Array, Array, Array, Array]:

@@ -14,7 +14,7 @@ from agribot_description.sections.training import Training
 from agribot_fmi_system.plant import Array, Plant, Samples
 from agribot_rl.metrics import integral, paper_reward
 from agribot_rl.observation import history_observation, paper_observation
-from agribot_rl.rollout import controller_inputs, cycles_per_control
+from agribot_rl.rollout import announce, controller_inputs, cycles_per_control
 from agribot_rl.scenarios import Scenario
 
 PRESETS = ("standard", "paper")
@@ -84,6 +84,7 @@ class TaskRun:
 
     def step(self, duty: Array) -> tuple[Observation, Array]:
         before = self.last
+        announce(self.plant, "learner", self.reference)
         observation = self._observe(self.plant.step(duty, self._cycles))
         self._steps += 1
         return observation, self._reward(before, self.last)

@@ -71,6 +71,7 @@ def write_bag(
     trace: Trace,
     models: Sequence[JointModel],
     manifest: Mapping[str, Any],
+    measured_only: bool = False,
 ) -> None:
     """Scenarios follow each other in time, one on each steering joint, as on the robot."""
     rows, runs = trace.requested_duty.shape
@@ -91,9 +92,9 @@ def write_bag(
                 measured = own.position[row], own.velocity[row]
                 bag.joints(topics.JOINT_STATES, stamp, names, *measured)
                 bag.joints(topics.APPLIED, stamp, names, *measured, own.applied_duty[row])
-                bag.joints(
-                    topics.SIMULATION, stamp, names, own.true_position[row], own.true_velocity[row]
-                )
+                if not measured_only:
+                    truth = own.true_position[row], own.true_velocity[row]
+                    bag.joints(topics.SIMULATION, stamp, names, *truth)
                 if variables:
                     bag.joints(topics.ACTUATOR, stamp, variables, own.recorded[row].ravel())
                 if row + 1 < rows:

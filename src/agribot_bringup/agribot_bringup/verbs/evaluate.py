@@ -5,6 +5,7 @@ Ratios are to the first controller.
 
 import argparse
 
+from agribot_bringup.live_arguments import add_live, live_from
 from agribot_bringup.naming import named_sources
 from agribot_bringup.output import result_folder
 from agribot_bringup.report import REPORT_FILES
@@ -19,11 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a PID file, a policy file or module:Class",
     )
     add_out(parser, "DIR")
-    parser.add_argument("--plant", choices=("rig", "gazebo"), default="rig", help="default: rig")
+    parser.add_argument(
+        "--plant", choices=("rig", "gazebo", "live"), default="rig", help="default: rig"
+    )
     parser.add_argument(
         "--scenarios", type=whole_number(1, 10_000), default=200, metavar="N", help="default: 200"
     )
     add_simulation(parser)
+    add_live(parser)
 
 
 def run(options: argparse.Namespace) -> Outcome:
@@ -33,7 +37,13 @@ def run(options: argparse.Namespace) -> Outcome:
         from agribot_bringup.report.summary import summary_text
 
         comparison = Comparison(
-            options.command, config, sources, options.plant, options.scenarios, options.seed
+            options.command,
+            config,
+            sources,
+            options.plant,
+            options.scenarios,
+            options.seed,
+            live=live_from(options),
         )
         summary = comparison.write(folder)
     return Outcome(summary, f"{summary_text(summary)}\nReport: {options.out / 'report.html'}")

@@ -8,6 +8,7 @@ import argparse
 import shutil
 from pathlib import Path
 
+from agribot_bringup.live_arguments import add_live, live_from
 from agribot_bringup.output import refuse_to_overwrite, replace_entries
 from agribot_bringup.verb import Outcome, add_out, add_simulation, config_from, whole_number
 from agribot_description import InputError
@@ -23,12 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: fdpg on the rig, sac on other plants, ddpg for the paper",
     )
     parser.add_argument("--preset", choices=("standard", "paper"), help="default: standard")
-    parser.add_argument("--plant", choices=("rig", "gazebo"), help="default: rig")
+    parser.add_argument("--plant", choices=("rig", "gazebo", "live"), help="default: rig")
     parser.add_argument(
         "--steps", type=whole_number(1, 10**10), metavar="N", help="control steps in all"
     )
     parser.add_argument("--resume", action="store_true", help="carry on from the checkpoint in DIR")
     add_simulation(parser)
+    add_live(parser)
     parser.set_defaults(seed=None)
 
 
@@ -50,7 +52,13 @@ def run(options: argparse.Namespace) -> Outcome:
             )
         refuse_to_overwrite(out, names, options.force)
     chosen = TrainingOptions(
-        options.algo, options.preset, options.plant, options.steps, options.seed, options.resume
+        options.algo,
+        options.preset,
+        options.plant,
+        options.steps,
+        options.seed,
+        options.resume,
+        live=live_from(options),
     )
     progress = train(config, work, chosen)
     replace_entries(work, out, names)

@@ -29,6 +29,7 @@ from agribot_rl.learning.export import export_policy, with_training_facts
 from agribot_rl.learning.fdpg.learner import Fdpg
 from agribot_rl.learning.learners import Recipe, create_learner, recipe
 from agribot_rl.learning.vec_env import TaskVecEnv
+from agribot_rl.live import LiveOptions
 from agribot_rl.metrics import bound_iae, cost, measure
 from agribot_rl.plants import batch_size, open_plant
 from agribot_rl.progress import progress_bar, say
@@ -54,6 +55,7 @@ class TrainingOptions:
     seed: int | None = None
     resume: bool = False
     watch: Callable[[Progress], object] | None = None  # called after each checkpoint
+    live: LiveOptions | None = None
 
 
 class Validation:
@@ -84,12 +86,18 @@ class _Keeper(BaseCallback):
     """Validates at even intervals, between updates, and saves what a kill must not lose."""
 
     def __init__(
-        self, folder: Path, progress: Progress, validation: Validation, bar: Any, watch: Any
+        self,
+        folder: Path,
+        progress: Progress,
+        validation: Validation,
+        bar: Any,
+        watch: Any,
+        plant: Plant,
     ) -> None:
         super().__init__()
         self._folder, self._progress, self._validation = folder, progress, validation
         self._bar, self._watch = bar, watch
-        ranges = [usable_range(model) for model in validation.plant.models]
+        ranges = [usable_range(model) for model in plant.models]
         self._angle_range = (min(low for low, _ in ranges), max(high for _, high in ranges))
 
     def train(self, learner: Any) -> None:
@@ -157,7 +165,7 @@ def train(config: Config, folder: Path, options: TrainingOptions) -> Progress:
     steps = options.steps or (saved.planned_steps if saved else None)
     chosen = recipe(task, options.algorithm or began["algorithm"], steps, plant_name)
     size = 1 if chosen.envs == 1 else batch_size(plant_name, task.config, chosen.envs)
-    with contextlib.closing(open_plant(plant_name, task.config, size)) as plant:
+    with contextlib.closing(open_plant(plant_name, task.config, size, options.live)) as plant:
         identity = _identity(task, chosen.algorithm, seed, plant)
         progress = saved or Progress(identity, chosen.steps)
         _check_same_run(folder, progress.identity, identity)
@@ -176,7 +184,7 @@ def train(config: Config, folder: Path, options: TrainingOptions) -> Progress:
             contextlib.closing(learner.logger),
             progress_bar(title, chosen.steps, "step", progress.steps) as bar,
         ):
-            keeper = _Keeper(folder, progress, validation, bar, options.watch)
+            keeper = _Keeper(folder, progress, validation, bar, options.watch, plant)
             if progress.steps < chosen.steps:
                 keeper.train(learner)
             keeper.write_policy()

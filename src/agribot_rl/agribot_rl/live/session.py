@@ -1,0 +1,219 @@
+"""Holds the valves of a running system, cycle by cycle, within limits."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from agribot_description import Config
+from agribot_fmi_system.plant import Array, Samples
+from agribot_rl.live.access import SENDER, LiveError
+from agribot_rl.live.handover import Handover
+from agribot_rl.live.limits import Limits, guard
+from agribot_rl.live.system import System
+from agribot_rl.progress import say
+
+if TYPE_CHECKING:
+    from agribot_rl.live.connection import Connection
+
+SILENCE = 5.0  # s without a sample, after which a machine is lost and a simulation is paused
+_FIRST_WORD = 20.0  # s
+_REPEAT = 0.05  # s after which a duty is sent again, well within the forwarder's timeout
+
+
+class Session:
+    """The caller has the operator's confirmation. A cycle is one stamp on steering/applied."""
+
+    def __init__(
+        self, connection: "Connection", system: System, config: Config, limits: Mapping[str, Limits]
+    ) -> None:
+        """Only the joints in `limits` move. Where the system has no config, `config` stands in."""
+        self.connection, self.system, self.joints = connection, system, list(limits)
+        self.stamp = 0  # ns, of the newest sample
+        self.missed = 0  # cycles that went by while the caller was busy
+        self._config = system.config or config
+        self._handover = Handover(connection, system)
+        self._taken_at = math.inf
+        self._request: tuple[str, list[float]] | None = None
+        self._position = np.full(len(limits), np.nan)
+        self._guards: list[Any] = []
+        self._history: list[tuple[int, Array]] | None = None
+        self.limit(limits)
+
+    def limit(self, limits: Mapping[str, Limits]) -> None:
+        self._guards = [
+            guard(
+                limits[joint],
+                Limits.configured(self.system.config, joint),
+                self._config.for_joint(joint).hardware,
+            )
+            for joint in self.joints
+        ]
+        for own, position in zip(self._guards, self._position, strict=True):
+            if math.isfinite(position):
+                own.reset(position)
+
+    def listen(self, disarmed_will_do: bool = False) -> Array:
+        """Check that the joints are free to move, and give their angles. Changes nothing."""
+        connection = self.connection
+        connection.wait(lambda: connection.states.keys() >= set(self.joints), _FIRST_WORD)
+        self._check_states(disarmed_will_do)
+        connection.others.clear()
+        self._backlog()
+        for _ in range(math.ceil(self.system.update_rate / 2)):
+            self._next()
+        if rivals := [name for name in connection.others if name.startswith(SENDER)]:
+            raise LiveError(f"Another run, {rivals[0]}, is steering. End it first.")
+        return self._position
+
+    def take_over(self) -> None:
+        self._handover.take()
+        if not self.connection.wait(self.connection.forwarder_listens, _FIRST_WORD):
+            raise LiveError(f"{self.system.forwarder} does not listen on steering/duty_command.")
+        self._backlog()
+        self._next()
+        # What the last controller said may be stamped a little after the sample that we have.
+        self._taken_at = self.stamp + 5 * 10**8
+
+    def announce(self, label: str, reference: Array) -> None:
+        """Name what steers, and where to, for a recording."""
+        self._request = label, reference.tolist()
+
+    def hold(self, duty: Array, cycles: int) -> Samples:
+        """The next cycles of a steady grid, as for a controller with a fixed rate.
+
+        Those that passed while the caller thought count among them. If all have, they are dropped.
+        """
+        with self._closing_on_failure():
+            rows = self._backlog()
+            if len(rows) >= cycles:
+                self.missed += len(rows)
+                rows = []
+            sent, due = None, 0.0
+            while len(rows) < cycles:
+                self._check()
+                allowed = [own.apply(value) for own, value in zip(self._guards, duty, strict=True)]
+                if allowed != sent or len(rows) >= due:
+                    self._send(allowed)
+                    sent, due = allowed, len(rows) + _REPEAT * self.system.update_rate
+                rows += [self._next(), *self._backlog(cycles - len(rows) - 1)]
+            return Samples(np.array(rows))
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[list[tuple[int, Array]]]:
+        """Every sample with its stamp, also those that `hold` drops."""
+        self._history = []
+        try:
+            yield self._history
+        finally:
+            self._history = None
+
+    def close_valves(self) -> None:
+        self.connection.command(self.joints, [0.0] * len(self.joints), self.stamp)
+
+    def give_back(self) -> None:
+        try:
+            if math.isfinite(self._taken_at):
+                self.close_valves()
+                self._let_coast()
+            self._handover.give_back()
+        except LiveError as error:
+            say(f"The earlier controller was not restored: {error}")
+
+    def _let_coast(self) -> None:
+        """The next controller holds the angle that it finds, and would pull a moving wheel back."""
+        connection = self.connection
+        connection.catch_up()
+        connection.applied.clear()
+        coast = max(self._config.for_joint(joint).hardware.coast_time for joint in self.joints)
+        cycles = min(2 * coast * self.system.update_rate, connection.applied.maxlen or 0)
+        connection.wait(lambda: len(connection.applied) >= cycles, SILENCE)
+
+    @contextlib.contextmanager
+    def _closing_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.close_valves()
+            raise
+
+    def _send(self, allowed: list[float]) -> None:
+        self.connection.command(self.joints, allowed, self.stamp)
+        label, reference = self._request or ("open loop", [math.nan] * len(allowed))
+        self.connection.report(
+            label, self.stamp, name=self.joints, position=reference, effort=allowed
+        )
+
+    def _check(self) -> None:
+        self._check_states(False)
+        for name, stamp in self.connection.others.items():
+            if stamp > self._taken_at:
+                raise LiveError(f"{name} has taken over the steering, so this run has stopped.")
+        known = self.system.manifest.get("config")
+        if known and self.connection.manifests[-1].get("config") != known:
+            raise LiveError("Another system was launched, so this run has stopped.")
+
+    def _check_states(self, disarmed_will_do: bool) -> None:
+        states = {
+            joint: own
+            for joint, own in self.connection.states.items()
+            if own[0] != "ok" and not (disarmed_will_do and own[0] == "disarmed")
+        }
+        if states:
+            joint = min(states, key=lambda name: states[name][0] == "halted")
+            reset = self.connection.resolved("steering/reset")
+            raise LiveError(
+                f"{joint} cannot move: {states[joint][1]} When it is safe: ros2 service call "
+                f"{reset} std_srvs/srv/Trigger"
+            )
+
+    def _backlog(self, most: float = math.inf) -> list[Array]:
+        self.connection.catch_up()
+        rows: list[Array] = []
+        while len(rows) < most and self._ready():
+            rows.append(self._take())
+        return rows
+
+    def _next(self) -> Array:
+        told = False
+        while not self.connection.wait(self._ready, SILENCE if self.stamp else _FIRST_WORD):
+            if not (self.system.simulated and self.connection.publishers("steering/applied")):
+                raise LiveError(
+                    f"Nothing arrives on {self.connection.resolved('steering/applied')}. The "
+                    "system has ended, or the way to it is cut."
+                )
+            if not told:
+                say("The simulation stands still. Waiting for it to go on.")
+            told = True
+        return self._take()
+
+    def _ready(self) -> bool:
+        """Whether a whole new sample is first in the queue."""
+        applied, truth = self.connection.applied, self.connection.truth
+        while applied:
+            stamp = self.connection.stamp_of(applied[0])
+            if stamp != self.stamp and set(applied[0].name) >= set(self.joints):
+                if not self.system.simulated or stamp in truth:
+                    return True
+                if not truth or next(reversed(truth)) < stamp:
+                    return False  # its true angle is on the way
+            applied.popleft()
+        return False
+
+    def _take(self) -> Array:
+        """[joint, channel]. On a machine, the measured angle stands in for the true one."""
+        message = self.connection.applied.popleft()
+        self.stamp = self.connection.stamp_of(message)
+        truth = self.connection.truth[self.stamp] if self.system.simulated else message
+        signals = message.position, message.velocity, message.effort, truth.position, truth.velocity
+        row = np.array(signals).T[[message.name.index(joint) for joint in self.joints]]
+        if not np.isfinite(row).all():
+            raise LiveError("A value on steering/applied is not finite, so this run has stopped.")
+        for own, values in zip(self._guards, row, strict=True):
+            own.observe(*values[:3], 1 / self.system.update_rate)
+        self._position = row[:, 0]
+        if self._history is not None:
+            self._history.append((self.stamp, row))
+        return row

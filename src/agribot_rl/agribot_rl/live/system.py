@@ -1,0 +1,102 @@
+"""Finds out what is running: which joints, with which limits, and whether they are real."""
+
+import json
+import math
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from agribot_description import Config, InputError, load_config
+from agribot_rl.live.access import LiveError
+
+if TYPE_CHECKING:
+    from agribot_rl.live.connection import Connection
+
+FORWARDER = "agribot_controllers/DutyForwarder"
+MANIFEST_WAIT = 15.0  # s
+STARTING = 30.0  # s for a launch to start its controllers
+_SIMULATED = ("agribot_fmi_system/FmuSystem", "agribot_fmi_system/GazeboFmuSystem")
+
+
+@dataclass(frozen=True)
+class System:
+    forwarder: str  # the controller's name
+    joints: tuple[str, ...]
+    update_rate: int
+    simulated: bool
+    # Both are the launch's own, and missing where the system was started in another way.
+    manifest: Mapping[str, Any]
+    config: Config | None
+
+    @property
+    def kind(self) -> str:
+        if self.manifest.get("plant") == "hardware":
+            return "a real machine"
+        return "a simulation" if self.simulated else "a system of unknown kind, which may be real"
+
+
+def find_system(connection: "Connection") -> System:
+    """Only listens and asks."""
+    if not connection.offers("controller_manager/list_controllers"):
+        raise LiveError(
+            f"No controller manager runs {connection.where}. Start sim.launch.py or "
+            "hardware.launch.py, and check --namespace and ROS_DOMAIN_ID."
+        )
+    connection.wait(lambda: connection.manifests, MANIFEST_WAIT)
+    manifest = connection.manifests[-1] if connection.manifests else {}
+    manifest = manifest if isinstance(manifest, dict) else {}
+    forwarder = _forwarder(connection, launched=bool(manifest))
+    interfaces = set(forwarder.required_command_interfaces)
+    plugins = {
+        component.plugin_name
+        for component in connection.call("controller_manager/list_hardware_components").component
+        if interfaces & {interface.name for interface in component.command_interfaces}
+    }
+    if len({json.dumps(own.get("config")) for own in connection.manifests if manifest}) > 1:
+        raise LiveError(f"Several systems run {connection.where}. Give each its own namespace:=.")
+    # A manifest is only a message: a bag that is played beside a machine brings one too.
+    simulated = manifest.get("plant") in ("rig", "gazebo") and bool(plugins)
+    return System(
+        forwarder.name,
+        tuple(name.rpartition("/")[0] for name in forwarder.required_command_interfaces),
+        forwarder.update_rate,
+        simulated and plugins <= set(_SIMULATED),
+        manifest,
+        _launched_config(manifest),
+    )
+
+
+def _forwarder(connection: "Connection", launched: bool) -> Any:
+    """A launch that has only just begun would start its controller in the midst of a run."""
+    for _ in range(math.ceil(STARTING / 0.5)):
+        controllers = connection.call("controller_manager/list_controllers").controller
+        found = [
+            own for own in controllers if own.type == FORWARDER and own.state != "unconfigured"
+        ]
+        if not launched or (found and any(own.claimed_interfaces for own in controllers)):
+            break
+        connection.wait(lambda: False, 0.5)
+    if len(found) != 1:
+        raise LiveError(
+            f"The controller manager {connection.where} must have one configured {FORWARDER}, and "
+            f"has {len(found)}. The launch files load it."
+        )
+    return found[0]
+
+
+def _launched_config(manifest: Mapping[str, Any]) -> Config | None:
+    if "config" not in manifest:
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "manifest")
+        path.write_text(json.dumps(manifest["config"], ensure_ascii=False), encoding="utf-8")
+        try:
+            config = load_config(path)
+        except InputError as error:
+            raise LiveError(
+                f"The config on steering/manifest cannot be read: {error} Use the release of "
+                "Agribot that the launch uses."
+            ) from None
+    return Config(**vars(config) | {"origins": {}})
