@@ -161,3 +161,9 @@ def test_any_file_loads_or_is_refused_cleanly(write, text):
     with contextlib.suppress(InputError):
         config = load_config(write(text))
         assert 2.25 <= config.robot.track <= 2.4 and math.isfinite(config.actuator.step)
+
+
+def test_the_example_in_the_docs_loads():
+    config = load_config(SHARE / "config/example.yaml").for_joint("rear_left_steering_joint")
+    assert config.actuator.parameters == {"delay": 0.15, "dead_band": 0.45}
+    assert config.randomisation.parameters == {"delay": 0.2, "supply_pressure": (8e6, 1.1e7)}
