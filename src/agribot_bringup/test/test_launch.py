@@ -2,6 +2,7 @@
 
 import json
 import math
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -89,7 +90,9 @@ def test_a_recorded_run_with_switches_ends_cleanly_and_gives_a_report(plant, cli
             robot.wait(lambda new=new: robot.controller() == f"{new}_controller")
         settle(robot, 1.9)
         assert robot.series("simulation", "position").max() < 1.9 + 5 * DEGREE
-        assert robot.interrupt() == 0
+        # With no terminal, launch passes Ctrl-C on to its processes itself.
+        robot.process.send_signal(signal.SIGINT)
+        assert robot.process.wait(120) == 0
         assert robot.processes() == {} and "Traceback" not in robot.log()
     bag = Bag(folder / "run1", lambda *_: True)
     assert bag.losses == [] and all(
