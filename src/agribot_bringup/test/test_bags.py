@@ -137,18 +137,22 @@ def test_a_bag_that_is_cut_off_gives_what_is_there_and_says_what_is_lost(cli, wh
     assert (bag / whole_bag.name).stat().st_size == len(data) * 6 // 10
 
 
+def rows(bag):
+    series = bag.joint_series("/steering/applied")["j"]
+    return set(zip(series.stamp, series.position, strict=True))
+
+
 @settings(max_examples=30)
 @given(share=st.floats(0, 1), zeros=st.sampled_from([0, 4096]))
 def test_wherever_a_file_is_cut_only_true_messages_come_back(whole_bag, tmp_path, share, zeros):
     data = whole_bag.read_bytes()
     (tmp_path / whole_bag.name).write_bytes(data[: int(share * len(data))] + bytes(zeros))
-    expected = Bag(whole_bag, lambda *_: True).joint_series("/steering/applied")["j"].position
+    expected = rows(Bag(whole_bag, lambda *_: True))
     with contextlib.suppress(InputError):
         bag = Bag(tmp_path / whole_bag.name, lambda *_: True)
-        found = bag.joint_series("/steering/applied")["j"].position
+        found = rows(bag)
         # Zeros that a power cut leaves can end one message.
-        whole = len(found) - bool(zeros)
-        assert np.array_equal(found[:whole], expected[:whole])
+        assert len(found - expected) <= bool(zeros)
         assert bag.losses or len(found) == len(expected)
 
 

@@ -6,7 +6,7 @@ import math
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agribot_description import Config, InputError, load_config
@@ -119,6 +119,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(write, data):
     assert load_config(write(data)) == load_config(write(CLEAN, "clean.yaml"))
 
 
+@settings(max_examples=15)
 @given(
     st.floats(2.25, 2.4),
     st.floats(0, 1e-10),

@@ -46,7 +46,8 @@ def test_the_robot_stands_on_its_wheels(tmp_path):
     fixture = TestFixture(
         str(write_world(Config(), robot_urdf(Config()), tmp_path, "standing", False))
     )
-    fixture.on_post_update(look).finalize()
+    fixture.on_post_update(look)
+    fixture.finalize()
     fixture.server().run(True, 500, False)
     assert np.abs(heights).max() < 0.005
 

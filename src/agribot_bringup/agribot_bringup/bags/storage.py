@@ -129,6 +129,8 @@ def _sqlite_messages(path: Path) -> Iterator[Stored]:
                 for topic, received, data in rows:
                     if topic in topics and isinstance(received, int) and isinstance(data, bytes):
                         yield Stored(topics[topic], received, data)
+                    else:
+                        cut = True  # zeros, from a page that power loss left half written
             except sqlite3.Error as error:
                 raise Damage(f"it is cut off or damaged ({error})") from None
     if cut:
