@@ -63,6 +63,23 @@ def record(config, parameters, seconds, seed=0, limit=1.0, closed_loop=False, tu
     return Log("made", time, np.array(position), time, np.array([*duty, 0.0]))
 
 
+def smooth_valve_log(power, seconds, dead_band=0.3, delay=0.15, speed=0.7):
+    """A plant that shares no code with the model: its speed is a power of the valve's opening."""
+    random = np.random.default_rng(0)
+    duty, position, spool = [], [0.0], 0.0
+    while len(duty) < 100 * seconds:
+        sign = -np.sign(position[-1]) if abs(position[-1]) > 1 else random.choice([-1, 1])
+        for command in [sign * min(random.uniform(0.0, 1.2), 1.0)] * random.integers(30, 120):
+            duty.append(command)
+            past = len(duty) - 1 - round(100 * delay)
+            before, spool = spool, spool + 0.15 * ((duty[past] if past >= 0 else 0.0) - spool)
+            opening = np.clip((abs(before + spool) / 2 - dead_band) / (1 - dead_band), 0, 1)
+            position.append(position[-1] + 0.01 * speed * np.sign(spool) * opening**power)
+    time = np.arange(len(position)) / 100
+    noisy = np.array(position) + random.normal(0, np.radians(0.05), len(position))
+    return Log("made", time, noisy, time, np.array([*duty, 0.0]))
+
+
 def write_csv(path, log):
     columns = np.column_stack([log.time, log.duty, log.position])
     np.savetxt(path, columns, "%.6f", ",", header="time,duty,position", comments="")

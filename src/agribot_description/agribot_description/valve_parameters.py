@@ -26,6 +26,7 @@ VALVE_PARAMETERS = tuple(ValveParameter(*row) for row in (  # type: ignore[arg-t
      f"0.4 A of 1.05 A, {_SHEETS}"),
     ("saturation", 0.95, "1", 0.05, 1.0, "Spool position at which flow is full",
      f"1.0 A of 1.05 A, {_SHEETS}"),
+    ("flow_exponent", 1.0, "1", 0.3, 4.0, "Flow table: the power law between its points"),
     ("flow_25", 0.18, "1", 0.0, 1.0, "Flow table: flow at 25 % of the metering range"),
     ("flow_50", 0.48, "1", 0.0, 1.0, "Flow table: flow at 50 % of the metering range"),
     ("flow_75", 0.79, "1", 0.0, 1.0, "Flow table: flow at 75 % of the metering range"),

@@ -53,7 +53,10 @@ actuator:
   fmu: null
   # Step of the FMU and of the physics [s, 1e-05 to 0.01]. Source: assumed.
   step: 0.001
-  # The FMU's names for its signals. The defaults are gazebo-fmi's.
+  # A shorter or longer step for the FMU alone; null is its fixed step, if it has one [s, 1e-07 to
+  # 1].
+  fmu_step: null
+  # The FMU's names for its signals. It needs the duty, and one of the three outputs.
   variables:
     # Input: duty cycle.
     input: "actuatorInput"
@@ -65,6 +68,24 @@ actuator:
     acceleration: "jointAcceleration"
     # Output: torque on the joint.
     torque: "jointTorque"
+    # Output instead: flow into actuator.cylinder.
+    flow: "valveFlow"
+    # Output instead: angle of a load that the FMU holds.
+    own_position: "jointPosition"
+    # Optional input with flow: piston side.
+    pressure_a: "pressureA"
+    # Optional input with flow: rod side.
+    pressure_b: "pressureB"
+    # Optional parameter: the angle at which an episode starts.
+    start_position: "startPosition"
+  # Units, such as deg or bar, of FMU variables that declare none.
+  units: {}
+  # The FMU's output has the opposite sign.
+  reverse_output: false
+  # A new instance for each episode, if the FMU's reset is faulty.
+  reinstantiate: false
+  # A copy of the FMU's library for each instance, if they share state.
+  isolate: false
   # What happens to the duty on its way to the FMU. The defaults leave it as it is.
   command:
     # Added to the FMU's own [s, 0 to 2].
@@ -81,9 +102,11 @@ actuator:
     damping: null
     # The same on every terrain; null follows tyre and terrain [N.m, 0 to 1e+07].
     scrub_torque: null
+  # For an FMU that outputs flow: the built-in FMU's cylinder values, such as bore_diameter.
+  cylinder: {}
   # FMU variables to record; null is pressureA, pressureB and spoolPosition, if there.
   record: null
-  # Values for the FMU's parameters; the others keep the FMU's own.
+  # Values for the FMU's parameters, in SI; the others keep the FMU's own.
   parameters:
     # Time from a command to the first force on the spool [s, 0 to 2]. Source: assumed.
     delay: 0.1
@@ -98,6 +121,8 @@ actuator:
     # Spool position at which flow is full [0.05 to 1]. Source: 1.0 A of 1.05 A, HydraForce SP08-47D
     # data sheet; Agribot's own valve model is unknown.
     saturation: 0.95
+    # Flow table: the power law between its points [0.3 to 4]. Source: assumed.
+    flow_exponent: 1.0
     # Flow table: flow at 25 % of the metering range [0 to 1]. Source: assumed.
     flow_25: 0.18
     # Flow table: flow at 50 % of the metering range [0 to 1]. Source: assumed.
@@ -278,10 +303,12 @@ training:
   max_step: 1.570796327
   # Cost of valve travel beside iae [rad.s, 0 to 1]. Source: the standard comparison.
   travel_weight: 0.00025
-  # How far back a policy sees; keep it over the delay [s, 0 to 3]. Source: assumed.
+  # How far back a policy sees; keep it over the delay, as fdpg does by itself [s, 0 to 3]. Source:
+  # assumed.
   history: 0.4
-  # The learner [ppo | sac | td3 | ddpg].
-  algorithm: "ppo"
+  # null is fdpg on the rig, sac on other plants, and ddpg for the paper [fdpg | ppo | sac | td3 |
+  # ddpg].
+  algorithm: null
   # Control steps to train for; null is the learner's own [1 to 1e+10].
   steps: null
   # PIDs that the tuner tries [1 to 1e+06].

@@ -61,7 +61,9 @@ class Plant(Protocol):
     name: str
     size: int
     update_rate: int
-    models: Sequence[JointModel]
+
+    @property
+    def models(self) -> Sequence[JointModel]: ...
 
     def reset(self, episodes: Sequence[Episode]) -> Samples:
         """Start an episode in every slot, and give the first readings."""

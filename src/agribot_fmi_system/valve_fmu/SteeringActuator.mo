@@ -21,6 +21,8 @@ model SteeringActuator "Proportional valve, cylinder, and rack and pinion"
     "Spool position at which flow starts";
   parameter Real saturation(unit = "1", min = 0.05, max = 1) = 0.95
     "Spool position at which flow is full";
+  parameter Real flow_exponent(unit = "1", min = 0.3, max = 4) = 1
+    "Flow table: the power law between its points";
   parameter Real flow_25(unit = "1", min = 0, max = 1) = 0.18
     "Flow table: flow at 25 % of the metering range";
   parameter Real flow_50(unit = "1", min = 0, max = 1) = 0.48
@@ -64,9 +66,11 @@ protected
   constant Real sealSlipSpeed = 2e-3 "Speed over which seal friction changes its sign";
   parameter Real areaA = pi / 4 * bore_diameter ^ 2;
   parameter Real areaB = areaA - pi / 4 * rod_diameter ^ 2;
+  parameter Real knot2 = 2 ^ flow_exponent, knot3 = 3 ^ flow_exponent, knot4 = 4 ^ flow_exponent;
 
   Real pull "Delayed command less the spool's position";
   Real row "Place in the flow table, from 0 to 4";
+  Real bent "That place, raised to flow_exponent";
   Real gain "Flow for each root of a pascal";
   Real sourceA "What the valve connects port A to; port B gets the other";
   Real extension, speed, leak;
@@ -101,10 +105,13 @@ equation
 
   // Flow table, with dead band and saturation.
   row = 4 * (noEvent(abs(spoolPosition)) - dead_band) / (saturation - dead_band);
+  bent = noEvent(if row > 0 then row ^ flow_exponent else 0);
   gain = rated_flow / sqrt(rated_pressure_drop)
     * noEvent(if spoolPosition < 0 then retract_flow_ratio else 1)
-    * (flow_25 * limited(row, 0, 1) + (flow_50 - flow_25) * limited(row - 1, 0, 1)
-      + (flow_75 - flow_50) * limited(row - 2, 0, 1) + (1 - flow_75) * limited(row - 3, 0, 1));
+    * (flow_25 * limited(bent, 0, 1)
+      + (flow_50 - flow_25) * limited((bent - 1) / (knot2 - 1), 0, 1)
+      + (flow_75 - flow_50) * limited((bent - knot2) / (knot3 - knot2), 0, 1)
+      + (1 - flow_75) * limited((bent - knot3) / (knot4 - knot3), 0, 1));
   sourceA = noEvent(if spoolPosition > 0 then supply_pressure else 0);
 
   // Rack and pinion.

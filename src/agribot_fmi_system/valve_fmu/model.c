@@ -22,7 +22,7 @@ typedef struct
 {
   double value[VARIABLE_COUNT];
   Cylinder cylinder;
-  double flow_gain, table_scale, flow_table[6];
+  double flow_gain, table_scale, flow_table[6], knot[6];
   double step, spool_gain;
   double newest_duty, delayed_duty;
   size_t first, queued;
@@ -83,6 +83,7 @@ static void model_initialise(Model * m)
   for (int i = 0; i < 6; ++i)
   {
     m->flow_table[i] = table[i];
+    m->knot[i] = pow(i, v[flow_exponent]);
   }
   v[spoolPosition] = 0.0;
   model_update_outputs(m);
@@ -107,8 +108,11 @@ static double valve_opening(const Model * m, double spool)
 {
   const double place = limited((fabs(spool) - m->value[dead_band]) * m->table_scale, 0.0, 4.0);
   const int row = (int)place;
-  const double share =
-    m->flow_table[row] + (place - row) * (m->flow_table[row + 1] - m->flow_table[row]);
+  const double power = m->value[flow_exponent];
+  const double part = power == 1.0
+                        ? place - row
+                        : (pow(place, power) - m->knot[row]) / (m->knot[row + 1] - m->knot[row]);
+  const double share = m->flow_table[row] + part * (m->flow_table[row + 1] - m->flow_table[row]);
   return spool < 0.0 ? share * m->value[retract_flow_ratio] : share;
 }
 

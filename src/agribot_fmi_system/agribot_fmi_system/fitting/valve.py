@@ -11,7 +11,8 @@ from agribot_fmi_system.plant import Array
 # rated_flow and its ratio for speed, bulk_modulus for how far the oil gives under load, and
 # leakage for how it creeps.
 _FACTORS = {"spool_lag": 1.0, "rated_flow": 2.0, "retract_flow_ratio": 1.0, "bulk_modulus": 1.0}
-_FACTORS |= {"leakage": 2.5}
+# Without flow_exponent, a curve that leaves the dead band smoothly would move the dead band.
+_FACTORS |= {"leakage": 2.5, "flow_exponent": 0.5}
 _SHARES = ("saturation", "flow_25", "flow_50", "flow_75")
 FITTED = ("dead_band", "delay", "hysteresis", *_FACTORS, *_SHARES)
 # These need a log that opens the valve fully.
