@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from agribot_bringup.bags.writing import write_bag
 from agribot_bringup.manifest import create_manifest
 from agribot_bringup.report.files import write_report
@@ -27,12 +25,13 @@ class Comparison:
     scenarios: int
     seed: int
     live: LiveOptions | None = None
+    suite: str = "steps"
 
     def write(self, folder: Path, shown_as: Mapping[str, str] | None = None) -> dict[str, Any]:
         """Give what metrics.json holds. `shown_as` is where the controllers' files will end up."""
         controllers = {name: load_controller(source) for name, source in self.sources.items()}
         evaluation = evaluate(
-            controllers, self.config, self.plant, self.scenarios, self.seed, live=self.live
+            controllers, self.config, self.plant, self.scenarios, self.seed, self.live, self.suite
         )
         live = evaluation.live
         measured = bool(live and not live.system.simulated)
@@ -56,6 +55,7 @@ class Comparison:
                 for s in evaluation.scenarios
             ],
             manifest=manifest,
+            suite=self.suite,
             notes=live.notes() if live else (),
         )
         for name in controllers:
@@ -65,6 +65,8 @@ class Comparison:
                 "scenarios": {
                     "bound_iae": None if evaluation.bound is None else evaluation.bound.tolist(),
                     "conditions": results.conditions,
+                    "suite": self.suite,
+                    "rows": len(evaluation.traces[name].time),
                 },
             }
             write_bag(
@@ -90,7 +92,7 @@ def _results(evaluation: Evaluation, name: str, training: Mapping[str, Any]) -> 
         Run(
             scenario.joint,
             time,
-            np.full_like(time, scenario.target),
+            trace.references[:, index],
             samples.true_position[:, index],
             samples.true_velocity[:, index],
             samples.applied_duty[:, index],

@@ -24,7 +24,9 @@ class Run:
 
     @property
     def step(self) -> float:
-        return float(self.reference[-1] - self.angle[0])
+        """How far the reference is from the start, at its farthest."""
+        offsets = self.reference - self.angle[0]
+        return float(offsets[np.abs(offsets).argmax()])
 
     def part(self, rows: slice) -> "Run":
         signals = {
@@ -54,3 +56,4 @@ class Results:
     notes: Sequence[str] = ()
     # each recording from start to end, joint by joint
     timelines: Mapping[str, Sequence[Run]] = field(default_factory=dict)
+    suite: str | None = None  # the task of an evaluation

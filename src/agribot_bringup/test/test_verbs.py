@@ -144,13 +144,16 @@ def test_training_resumes_after_a_kill(cli, tmp_path):
         "--out",
         tmp_path,
         "--steps",
-        "4000000",
+        "2000000",
         "--seed",
         "3",
     ]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         deadline = time.monotonic() + 300
-        while not (tmp_path / "unfinished/policy.onnx").exists() and time.monotonic() < deadline:
+        while not (tmp_path / "unfinished/policy.onnx").exists():
+            if process.poll() is not None or time.monotonic() > deadline:
+                process.kill()
+                pytest.fail("Training ended or stalled before its first checkpoint.")
             time.sleep(0.05)
         process.send_signal(signal.SIGKILL)
     assert "--resume" in cli("train", "--out", tmp_path).err

@@ -1,4 +1,4 @@
-"""The figures by which controllers are compared. docs/results.md defines them."""
+"""The figures by which controllers are compared. docs/evaluation.md defines them."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -35,13 +35,13 @@ def measure_signals(
 ) -> dict[str, Array]:
     """`signals` are reference, angle, velocity and applied duty, each [row, run].
 
-    What cannot be known is NaN: settling and overshoot under a moving reference, and the paper's
-    return without the control rate.
+    What cannot be known is NaN: settling and overshoot under a moving reference or with no step,
+    and the paper's return without the control rate.
     """
     reference, angle, velocity, duty = signals
     error = reference - angle
     size = np.abs(error)
-    moving = np.where(np.ptp(reference, axis=0) > 0, np.nan, 0.0)
+    moving = np.where((np.ptp(reference, axis=0) > 0) | (error[0] == 0), np.nan, 0.0)
     # A run that never settles counts its whole length.
     next_time = np.append(time[1:], time[-1])[:, None]
     controls = slice(cycles_per_control, None, cycles_per_control)

@@ -10,7 +10,8 @@ from agribot_rl.envs import start_random_episodes
 from agribot_rl.learning.checkpoint import read_checkpoint
 from agribot_rl.learning.export import export_policy
 from agribot_rl.learning.learners import create_learner, recipe
-from agribot_rl.learning.training import TrainingOptions, Validation, train
+from agribot_rl.learning.training import TrainingOptions, train
+from agribot_rl.learning.validation import Validation
 from agribot_rl.learning.vec_env import TaskVecEnv
 from agribot_rl.rollout import controller_inputs
 from agribot_rl.task import Task, TaskRun

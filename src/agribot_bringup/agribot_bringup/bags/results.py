@@ -3,7 +3,7 @@
 import dataclasses
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from agribot_bringup import topics
 from agribot_bringup.bags.reading import Bag
-from agribot_bringup.bags.runs import cut, only_holds, read_timelines
+from agribot_bringup.bags.runs import Timeline, cut, only_holds, read_timelines
 from agribot_bringup.results import ControllerResults, Results, Run
 from agribot_rl.metrics import METRICS, measure_signals
 
@@ -27,7 +27,7 @@ def results_from_bags(paths: Mapping[str, str]) -> Results:
         recording = read_timelines(bag)
         manifests[name] = manifest = _manifest(bag)
         runs = sorted(
-            (item for line in recording.timelines for item in cut(line)),
+            (item for line in recording.timelines for item in _runs(line, manifest)),
             key=lambda item: item[1].time[0],
         )
         if "scenarios" not in manifest:
@@ -64,7 +64,19 @@ def results_from_bags(paths: Mapping[str, str]) -> Results:
         },
         notes=notes,
         timelines=timelines,
+        suite=scenarios.get("suite"),
     )
+
+
+def _runs(line: Timeline, manifest: Mapping[str, Any]) -> Iterator[tuple[str, Run]]:
+    """An evaluation's reference may move within a scenario, which must stay one run."""
+    scenarios = manifest.get("scenarios", {})
+    if scenarios.get("suite", "steps") == "steps":
+        yield from cut(line)
+        return
+    rows = scenarios["rows"]
+    for first in range(0, len(line.run.time) - 1, rows):
+        yield str(line.controller[first]), line.run.part(slice(first, first + rows))
 
 
 def _manifest(bag: Bag) -> dict[str, Any]:

@@ -84,11 +84,12 @@ def write_bag(
             names = [model.joint.name for model in models[: runs - first]]
             slots = slice(first, first + len(names))
             own = Samples(trace.samples.data[:, slots])
-            reference = trace.reference[slots]
+            references = trace.references[:, slots]
             variables = [f"{name}/{variable}" for name in names for variable in models[0].recorded]
             bag.note(stamp, names, [f"scenario {first + index}" for index in range(len(names))])
-            bag.joints(topics.REFERENCE, stamp, names, reference)
-            for row in range(rows):
+            for row, reference in enumerate(references):
+                if row == 0 or (reference != references[row - 1]).any():
+                    bag.joints(topics.REFERENCE, stamp, names, reference)
                 measured = own.position[row], own.velocity[row]
                 bag.joints(topics.JOINT_STATES, stamp, names, *measured)
                 bag.joints(topics.APPLIED, stamp, names, *measured, own.applied_duty[row])

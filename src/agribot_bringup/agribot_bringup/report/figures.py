@@ -34,7 +34,7 @@ def draw_figures(results: Results) -> Iterator[tuple[str, str, Figure]]:
         yield "timeline", "Each recording from its first reference to its end.", _timeline(results)
     examples = _examples(results)
     how = (
-        "The steps at the 20th, 55th and 90th percentile of size, chosen without regard to "
+        "The runs at the 20th, 55th and 90th percentile of size, chosen without regard to "
         "the result."
         if len(examples) > 1
         else "One run of each controller."
@@ -45,9 +45,9 @@ def draw_figures(results: Results) -> Iterator[tuple[str, str, Figure]]:
     )
     if variables:
         figure = _actuator(results, examples, variables[:_MOST_VARIABLES])
-        yield "actuator", "Inside the actuator, on the same steps.", figure
-    if len(examples) > 1:
-        yield "errors", "Every scenario, by the size of its step.", _errors(results)
+        yield "actuator", "Inside the actuator, on the same runs.", figure
+    if len(examples) > 1 and results.suite != "disturbances":
+        yield "errors", "Every scenario, by the size of its move.", _errors(results)
     curves = {
         name: own.training for name, own in results.controllers.items() if own.training.get("curve")
     }
@@ -111,6 +111,12 @@ def _timeline(results: Results) -> Figure:
     return figure
 
 
+def _title(run: Run) -> str:
+    if not run.step:
+        return "Holding"
+    return f"{'Move' if np.ptp(run.reference) else 'Step'} of {math.degrees(run.step):+.1f}°"
+
+
 def _tracking(results: Results, examples: list[dict[str, Run]]) -> Figure:
     figure, axes = _grid(3, len(examples), 6)
     for (angle, error, duty), runs in zip(axes.T, examples, strict=True):
@@ -124,7 +130,7 @@ def _tracking(results: Results, examples: list[dict[str, Run]]) -> Figure:
             angle.plot(run.time, np.degrees(run.angle), color=colour, label=name)
             error.plot(run.time, np.degrees(run.reference - run.angle), color=colour)
             duty.plot(run.time, run.applied_duty, color=colour, drawstyle="steps-pre", lw=1)
-        angle.set_title(f"Step of {math.degrees(next(iter(runs.values())).step):+.1f}°")
+        angle.set_title(_title(next(iter(runs.values()))))
         error.axhspan(-1, 1, color="0.5", alpha=0.12, lw=0)
         error.set_ylim(-3, 3)
         duty.set_ylim(-1.05, 1.05)
@@ -160,7 +166,7 @@ def _errors(results: Results) -> Figure:
     error.set_ylabel(f"{'Integrated' if results.bound is None else 'Excess'} error (°·s)")
     travel.set_ylabel("Valve travel")
     for panel in (error, travel):
-        panel.set(xscale="log", xlabel="Size of the step (°)")
+        panel.set(xscale="log", xlabel="Size of the move (°)")
         _plain_ticks(panel.xaxis)
     _legend(figure, error)
     return figure

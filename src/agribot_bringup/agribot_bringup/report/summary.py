@@ -29,7 +29,6 @@ COLUMNS = {
     "valve_travel": Column("Valve travel", "", 1, 1),
     "paper_return": Column("Paper's return", "", 1, 2),
 }
-RATIOS = ("excess", "valve_travel")
 
 
 def per_run(results: Results, name: str) -> dict[str, Array]:
@@ -43,6 +42,7 @@ def summarise(results: Results) -> dict[str, Any]:
     """Ratios are to the first controller, and exist only where scenarios were paired."""
     baseline = next(iter(results.controllers))
     base = per_run(results, baseline)
+    ratios = ("iae" if results.bound is None else "excess", "valve_travel")
     controllers = {}
     for name, own in results.controllers.items():
         values = per_run(results, name)
@@ -52,19 +52,27 @@ def summarise(results: Results) -> dict[str, Any]:
         }
         entry["scenarios"] = len(own.runs)
         entry["intervals"] = {key: _interval(v) for key, v in known.items()}
+        entry["worst"] = {key: _worst(key, v) for key, v in known.items()}
         if results.paired and name != baseline:
-            entry["ratios"] = {key: _ratio(values[key], base[key]) for key in RATIOS}
+            entry["ratios"] = {key: _ratio(values[key], base[key]) for key in ratios}
         controllers[name] = entry
     return {
         "format": FORMAT,
         "plant": results.plant,
         "angle": results.angle,
+        "suite": results.suite,
         "scenarios": len(base["iae"]) if results.paired else None,
         "baseline": baseline,
         "bound": {"iae": None if results.bound is None else float(results.bound.mean())},
         "controllers": controllers,
         "notes": list(results.notes),
     }
+
+
+def _worst(key: str, values: Array) -> float | None:
+    if not len(values):
+        return None
+    return float(values.min() if key == "paper_return" else values.max())
 
 
 def _interval(values: Array, over: Array | None = None) -> list[float] | None:
@@ -113,5 +121,6 @@ def summary_text(summary: Mapping[str, Any]) -> str:
         for row in rows
     ]
     count = f", {summary['scenarios']} scenarios" if summary["scenarios"] else ""
+    count += f" of {summary['suite']}" if summary["suite"] not in (None, "steps") else ""
     title = f"Plant: {summary['plant'] or 'unknown'}{count}"
     return "\n".join([title, *table, *verdicts(summary), *summary["notes"]])

@@ -1,6 +1,11 @@
-"""Measure the plants' speed against a plain FMPy loop, on one core."""
+"""Measure the speed of the plants and of learning, as ratios within one run.
+
+The plants are set against a plain FMPy loop, on one core. The default learner and stock SAC are
+timed to a tuned PID's cost, on all cores; that part takes several minutes.
+"""
 
 import argparse
+from typing import Any
 
 from agribot_bringup.verb import Outcome, add_simulation, config_from
 
@@ -12,15 +17,38 @@ _LINES = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--only", choices=("plants", "learning"), help="default: both")
     add_simulation(parser)
 
 
 def run(options: argparse.Namespace) -> Outcome:
-    from agribot_fmi_system.benchmark import benchmark_plants
+    config, lines = config_from(options), []
+    result: dict[str, Any] = {}
+    # Learning comes first, since it refuses more FMUs, and does so at once.
+    if options.only != "plants":
+        from agribot_rl.benchmark.race import benchmark_learning
 
-    result = benchmark_plants(config_from(options), options.seed)
-    lines = [f"FMPy steps {result['reference_fmu']}."]
-    lines += [
-        line.format(result["ratios"][key]) for key, line in _LINES.items() if result["ratios"][key]
-    ]
-    return Outcome(result, "\n".join([*lines, *result["notes"]]))
+        result["learning"] = benchmark_learning(config, options.seed)
+        lines += _learning_lines(result["learning"])
+    if options.only != "learning":
+        from agribot_fmi_system.benchmark import benchmark_plants
+
+        result |= benchmark_plants(config, options.seed)
+        lines.append(f"FMPy steps {result['reference_fmu']}.")
+        ratios = result["ratios"]
+        lines += [line.format(ratios[key]) for key, line in _LINES.items() if ratios[key]]
+        lines += result["notes"]
+    return Outcome(result, "\n".join(lines))
+
+
+def _learning_lines(race: dict[str, Any]) -> list[str]:
+    lines = [f"Learning, on {race['cores']} cores. Costs are above the bound, on held-out steps."]
+    for key, name in (("default", "The default learner"), ("stock_sac", "Stock SAC with FMPy")):
+        reached, final = race[key]["reached"], race[key]["final"]
+        when = f"reached it in {reached['seconds']:.1f} s" if reached else "did not reach it"
+        lines.append(
+            f"{name}, against the tuned PID's cost: {when}. Its best in {final['seconds']:.0f} s "
+            f"and {final['steps']} steps was {final['cost'] / race['pid_cost']:.2f} times "
+            "that cost."
+        )
+    return lines

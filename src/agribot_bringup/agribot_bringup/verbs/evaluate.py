@@ -26,6 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scenarios", type=whole_number(1, 10_000), default=200, metavar="N", help="default: 200"
     )
+    parser.add_argument(
+        "--suite",
+        choices=("steps", "ramps", "sines", "corrections", "disturbances"),
+        default="steps",
+        help="the task; default: steps, the standard comparison",
+    )
     add_simulation(parser)
     add_live(parser)
 
@@ -44,6 +50,7 @@ def run(options: argparse.Namespace) -> Outcome:
             options.scenarios,
             options.seed,
             live=live_from(options),
+            suite=options.suite,
         )
         summary = comparison.write(folder)
     return Outcome(summary, f"{summary_text(summary)}\nReport: {options.out / 'report.html'}")

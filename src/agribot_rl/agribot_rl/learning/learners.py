@@ -11,7 +11,7 @@ from agribot_description import InputError
 from agribot_rl.learning import paper_learners
 from agribot_rl.task import Task
 
-FDPG_STEPS, FDPG_UPDATES = 2_000_000, 500
+FDPG_STEPS, FDPG_UPDATES = 1_500_000, 500
 HORIZON = 0.7  # s over which rewards count: a few delays of the valve
 
 

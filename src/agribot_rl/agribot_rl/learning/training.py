@@ -12,12 +12,10 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 
-from agribot_controllers import Controller
 from agribot_controllers.policy import Policy
 from agribot_description import Config, InputError
 from agribot_description.config_text import config_data
 from agribot_fmi_system.plant import Plant
-from agribot_fmi_system.rig import RigPlant
 from agribot_rl.learning.checkpoint import (
     Progress,
     read_checkpoint,
@@ -28,18 +26,16 @@ from agribot_rl.learning.checkpoint import (
 from agribot_rl.learning.export import export_policy, with_training_facts
 from agribot_rl.learning.fdpg.learner import Fdpg
 from agribot_rl.learning.learners import Recipe, create_learner, recipe
+from agribot_rl.learning.validation import Validation
 from agribot_rl.learning.vec_env import TaskVecEnv
 from agribot_rl.live import LiveOptions
-from agribot_rl.metrics import bound_iae, cost, measure
 from agribot_rl.plants import batch_size, open_plant
 from agribot_rl.progress import progress_bar, say
-from agribot_rl.rollout import rollout
-from agribot_rl.scenarios import Purpose, fixed_scenarios, usable_range
+from agribot_rl.scenarios import usable_range
 from agribot_rl.task import Task, TaskRun
 
 POLICY, CHECKPOINT, TENSORBOARD = "policy.onnx", "checkpoint.pt", "tensorboard"
 VALIDATIONS = 40
-VALIDATION_SCENARIOS = 256
 # A surrogate that misses more of the speed than this may point the gradient the wrong way.
 POOR_FIT = 0.35
 
@@ -56,30 +52,6 @@ class TrainingOptions:
     resume: bool = False
     watch: Callable[[Progress], object] | None = None  # called after each checkpoint
     live: LiveOptions | None = None
-
-
-class Validation:
-    """Held-out scenarios on the rig, whatever the plant that is trained on."""
-
-    def __init__(self, task: Task, seed: int) -> None:
-        self.task, self._duration = task, task.config.training.episode_duration
-        self.plant = RigPlant(task.config, batch_size("rig", task.config, VALIDATION_SCENARIOS))
-        self._scenarios = fixed_scenarios(
-            self.plant.models, task.step_sizes, self.plant.size, seed, Purpose.VALIDATION
-        )
-        self._paper = task.preset == "paper"
-        self._bound = (
-            0.0
-            if self._paper
-            else float(bound_iae(self.plant, self._scenarios, self._duration).mean())
-        )
-        self.label = "negative return" if self._paper else "cost above the bound"
-
-    def cost(self, controller: Controller) -> float:
-        metrics = measure(rollout(controller, self.plant, self._scenarios, self._duration))
-        if self._paper:
-            return -float(metrics["paper_return"].mean())
-        return cost(metrics, self.task.config.training.travel_weight) - self._bound
 
 
 class _Keeper(BaseCallback):

@@ -10,7 +10,7 @@ from agribot_fmi_system.resolve import JointModel
 from agribot_rl.scenarios import Scenario, largest_step, usable_range
 from agribot_rl.suites import SUITES, log_uniform
 
-MIX = {"steps": 0.67, "ramps": 0.1, "sines": 0.1, "corrections": 0.13}
+MIX = {"steps": 0.64, "ramps": 0.1, "sines": 0.1, "corrections": 0.11, "disturbances": 0.05}
 SECOND_STEP = 0.5  # share of the steps
 HELD = 0.3  # share of the ramps and sines
 

@@ -1,0 +1,1 @@
+"""The default learner's speed against what a user would otherwise put together."""

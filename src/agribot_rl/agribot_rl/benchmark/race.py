@@ -1,0 +1,90 @@
+"""Times the default learner and stock SAC to the tuned PID's cost on held-out scenarios."""
+
+import contextlib
+import os
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agribot_controllers.pid import Pid
+from agribot_controllers.policy import Policy
+from agribot_description import Config
+from agribot_rl.benchmark.fmpy_plant import FmpyPlant
+from agribot_rl.learning.validation import Validation
+from agribot_rl.progress import progress_bar
+from agribot_rl.task import Task, TaskRun
+from agribot_rl.tuning import tune_pid
+
+# SAC gets this many times the default learner's time, and is validated after each.
+ALLOWANCE = 20
+_SAC_STEPS_BETWEEN_CLOCK_READINGS = 20
+
+
+def benchmark_learning(config: Config, seed: int) -> dict[str, Any]:
+    """Costs are above the bound. Each `reached` is None if the learner never reached the PID's."""
+    task = Task.create("standard", config)
+    with contextlib.closing(FmpyPlant(config)) as plant:
+        validation = Validation(task, seed)
+        goal = validation.cost(Pid(tune_pid(config, seed=seed).settings))
+        default = _default(config, seed, goal)
+        allowed = (default["reached"] or default["final"])["seconds"]
+        sac = _stock_sac(TaskRun(task, plant), validation, seed, goal, allowed)
+    cores = len(os.sched_getaffinity(0))
+    return {"cores": cores, "pid_cost": goal, "default": default, "stock_sac": sac}
+
+
+def _outcome(points: list[dict[str, float]], goal: float) -> dict[str, Any]:
+    return {
+        "reached": next((point for point in points if point["cost"] <= goal), None),
+        "final": points[-1] | {"cost": min(point["cost"] for point in points)},
+    }
+
+
+def _default(config: Config, seed: int, goal: float) -> dict[str, Any]:
+    """Everything counts: importing torch, fitting the surrogate, validating and saving."""
+    started, started_cpu, points = time.perf_counter(), time.process_time(), []
+    from agribot_rl.learning.training import TrainingOptions, train
+
+    def note(progress: Any) -> None:
+        steps, cost = progress.curve[-1]
+        seconds, cpu = time.perf_counter() - started, time.process_time() - started_cpu
+        points.append({"seconds": seconds, "cpu_seconds": cpu, "steps": steps, "cost": cost})
+
+    with tempfile.TemporaryDirectory() as folder:
+        train(config, Path(folder), TrainingOptions(seed=seed, watch=note))
+    return _outcome(points, goal)
+
+
+def _stock_sac(
+    run: TaskRun, validation: Validation, seed: int, goal: float, round_time: float
+) -> dict[str, Any]:
+    """Only learning counts. It has every core, and the observation and reward of `--algo sac`."""
+    import torch
+    from stable_baselines3 import SAC
+    from stable_baselines3.common.logger import Logger
+
+    from agribot_rl.learning.export import export_policy
+    from agribot_rl.learning.vec_env import TaskVecEnv
+
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    sac = SAC("MlpPolicy", TaskVecEnv(run, np.random.default_rng(seed)), seed=seed, device="cpu")
+    sac.set_logger(Logger(None, []))
+    seconds, cpu, points = 0.0, 0.0, []
+    with progress_bar("Training stock SAC", ALLOWANCE, "round") as bar:
+        for rounds in range(1, ALLOWANCE + 1):
+            while seconds < rounds * round_time:
+                started, started_cpu = time.perf_counter(), time.process_time()
+                sac.learn(_SAC_STEPS_BETWEEN_CLOCK_READINGS, reset_num_timesteps=False)
+                seconds += time.perf_counter() - started
+                cpu += time.process_time() - started_cpu
+            cost = validation.cost(Policy(export_policy(sac, run.task, (-1, 1), {})))
+            points.append(
+                {"seconds": seconds, "cpu_seconds": cpu, "steps": sac.num_timesteps, "cost": cost}
+            )
+            bar.update()
+            if cost <= goal:
+                break
+    return _outcome(points, goal)

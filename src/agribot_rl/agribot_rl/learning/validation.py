@@ -1,0 +1,35 @@
+"""The cost by which checkpoints are chosen."""
+
+from agribot_controllers import Controller
+from agribot_fmi_system.rig import RigPlant
+from agribot_rl.metrics import bound_iae, cost, measure
+from agribot_rl.plants import batch_size
+from agribot_rl.rollout import rollout
+from agribot_rl.scenarios import Purpose, fixed_scenarios
+from agribot_rl.task import Task
+
+VALIDATION_SCENARIOS = 256
+
+
+class Validation:
+    """Held-out scenarios on the rig, whatever the plant that is trained on."""
+
+    def __init__(self, task: Task, seed: int) -> None:
+        self.task, self._duration = task, task.config.training.episode_duration
+        self.plant = RigPlant(task.config, batch_size("rig", task.config, VALIDATION_SCENARIOS))
+        self._scenarios = fixed_scenarios(
+            self.plant.models, task.step_sizes, self.plant.size, seed, Purpose.VALIDATION
+        )
+        self._paper = task.preset == "paper"
+        self._bound = (
+            0.0
+            if self._paper
+            else float(bound_iae(self.plant, self._scenarios, self._duration).mean())
+        )
+        self.label = "negative return" if self._paper else "cost above the bound"
+
+    def cost(self, controller: Controller) -> float:
+        metrics = measure(rollout(controller, self.plant, self._scenarios, self._duration))
+        if self._paper:
+            return -float(metrics["paper_return"].mean())
+        return cost(metrics, self.task.config.training.travel_weight) - self._bound
