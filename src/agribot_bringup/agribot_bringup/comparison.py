@@ -14,6 +14,7 @@ from agribot_controllers.policy import Policy
 from agribot_description import Config
 from agribot_rl.evaluation import Evaluation, evaluate
 from agribot_rl.live import LiveOptions
+from agribot_rl.mpc import Mpc
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,7 +30,9 @@ class Comparison:
 
     def write(self, folder: Path, shown_as: Mapping[str, str] | None = None) -> dict[str, Any]:
         """Give what metrics.json holds. `shown_as` is where the controllers' files will end up."""
-        controllers = {name: load_controller(source) for name, source in self.sources.items()}
+        controllers = {
+            name: open_controller(source, self.config) for name, source in self.sources.items()
+        }
         evaluation = evaluate(
             controllers, self.config, self.plant, self.scenarios, self.seed, self.live, self.suite
         )
@@ -78,6 +81,11 @@ class Comparison:
                 measured,
             )
         return write_report(results, folder)
+
+
+def open_controller(source: str, config: Config) -> Controller:
+    """A file, module:Class, or mpc, which plans on the config's own model."""
+    return Mpc(config) if source == "mpc" else load_controller(source)
 
 
 def _training(controller: Controller) -> dict[str, Any]:

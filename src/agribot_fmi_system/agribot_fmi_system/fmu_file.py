@@ -85,6 +85,7 @@ class FmuFile:
     variable_step: bool = True
     fixed_step: float | None = None
     tolerance: float = 0.0  # of its default experiment; it can move the FMU's events
+    saves_state: bool = False
 
     def names(self, *causalities: str) -> list[str]:
         return [name for name, item in self.variables.items() if item.causality in causalities]
@@ -157,6 +158,7 @@ def _described(path: Path, description: Any, members: list[str]) -> FmuFile:
         variable_step=interface.canHandleVariableCommunicationStepSize,
         fixed_step=float(step) if step and float(step) > 0 else None,
         tolerance=float(getattr(description.defaultExperiment, "tolerance", None) or 0),
+        saves_state=bool(interface.canGetAndSetFMUstate),
     )
 
 

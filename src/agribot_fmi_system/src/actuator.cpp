@@ -109,6 +109,7 @@ void Actuator::reset(double position, const Parameters & parameters)
   {
     values.push_back({start_position_, holds_load() ? sign_ * position : position, ""});
   }
+  saved_.reset();
   command_.reset(parameters);
   Values signals{0.0, position};
   if (cylinder_)
@@ -215,6 +216,31 @@ double Actuator::follow(double position, double step)
   followed_ += travel;
   target_ = std::clamp(target_ + travel, lower_, upper_);
   return (target_ - position) / step;
+}
+
+void Actuator::save()
+{
+  hosted_.instance().save_state();
+  const double a = cylinder_ ? cylinder_->pressure_a() : 0.0;
+  const double b = cylinder_ ? cylinder_->pressure_b() : 0.0;
+  saved_ = Saved{time_, fmu_steps_, last_velocity_, value_, followed_, target_, a, b, command_};
+}
+
+void Actuator::restore()
+{
+  const Saved & saved = saved_.value();
+  hosted_.instance().restore_state();
+  time_ = saved.time;
+  fmu_steps_ = saved.fmu_steps;
+  last_velocity_ = saved.last_velocity;
+  value_ = saved.value;
+  followed_ = saved.followed;
+  target_ = saved.target;
+  command_ = saved.command;
+  if (cylinder_)
+  {
+    cylinder_->set_pressures(saved.pressure_a, saved.pressure_b);
+  }
 }
 
 void Actuator::read_recorded(double * values)

@@ -70,4 +70,10 @@ double FlowCylinder::pressure_a() const { return now_->pressure_a; }
 
 double FlowCylinder::pressure_b() const { return now_->pressure_b; }
 
+void FlowCylinder::set_pressures(double a, double b)
+{
+  now_->pressure_a = a;
+  now_->pressure_b = b;
+}
+
 }  // namespace agribot_fmi_system

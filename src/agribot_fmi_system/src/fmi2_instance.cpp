@@ -64,6 +64,10 @@ public:
 
   ~Fmi2Instance() override
   {
+    if (state_ && !fatal_)
+    {
+      free_state_(component_, &state_);
+    }
     if (running_ && !failed_)
     {
       fatal_ = terminate_(component_) == fmi2Fatal;
@@ -77,6 +81,7 @@ public:
   void reset() override
   {
     running_ = false;
+    forget_state();
     check(FMI(fmi2Reset)(component_), "fmi2Reset");
     failed_ = false;
   }
@@ -143,7 +148,7 @@ public:
 
   bool do_step(double time, double step) override
   {
-    const fmi2Status status = do_step_(component_, time, step, fmi2True);
+    const fmi2Status status = do_step_(component_, time, step, state_ == nullptr);
     if (status == fmi2Discard && has_ended(time))
     {
       return false;
@@ -152,7 +157,29 @@ public:
     return true;
   }
 
+  void save_state() override
+  {
+    // The standard lets a state be overwritten in place, but many FMUs then leak the old one.
+    forget_state();
+    cached(free_state_, "fmi2FreeFMUstate");
+    check(cached(get_state_, "fmi2GetFMUstate")(component_, &state_), "fmi2GetFMUstate");
+  }
+
+  void restore_state() override
+  {
+    check(cached(set_state_, "fmi2SetFMUstate")(component_, state_), "fmi2SetFMUstate");
+  }
+
 private:
+  void forget_state()
+  {
+    if (state_)
+    {
+      free_state_(component_, &state_);
+      state_ = nullptr;
+    }
+  }
+
   bool has_ended(double time)
   {
     fmi2Boolean ended = fmi2False;
@@ -177,6 +204,10 @@ private:
   fmi2DoStepTYPE * const do_step_ = FMI(fmi2DoStep);
   fmi2SetIntegerTYPE *set_integer_ = nullptr, *set_boolean_ = nullptr;
   fmi2GetIntegerTYPE *get_integer_ = nullptr, *get_boolean_ = nullptr;
+  fmi2GetFMUstateTYPE * get_state_ = nullptr;
+  fmi2SetFMUstateTYPE * set_state_ = nullptr;
+  fmi2FreeFMUstateTYPE * free_state_ = nullptr;
+  fmi2FMUstate state_ = nullptr;
   fmi2Component component_ = nullptr;
 };
 

@@ -66,6 +66,10 @@ public:
 
   ~Fmi3Instance() override
   {
+    if (state_ && !fatal_)
+    {
+      free_state_(instance_, &state_);
+    }
     if (running_ && !failed_)
     {
       fatal_ = terminate_(instance_) == fmi3Fatal;
@@ -79,6 +83,7 @@ public:
   void reset() override
   {
     running_ = false;
+    forget_state();
     check(FMI(fmi3Reset)(instance_), "fmi3Reset");
     failed_ = false;
   }
@@ -170,7 +175,7 @@ public:
     fmi3Boolean event = false, terminate = false, early = false;
     fmi3Float64 reached = time + step;
     const fmi3Status status =
-      do_step_(instance_, time, step, true, &event, &terminate, &early, &reached);
+      do_step_(instance_, time, step, state_ == nullptr, &event, &terminate, &early, &reached);
     if (!terminate || status != fmi3Discard)
     {
       check(status, "fmi3DoStep");
@@ -179,7 +184,29 @@ public:
     return !terminate;
   }
 
+  void save_state() override
+  {
+    // The standard lets a state be overwritten in place, but many FMUs then leak the old one.
+    forget_state();
+    cached(free_state_, "fmi3FreeFMUState");
+    check(cached(get_state_, "fmi3GetFMUState")(instance_, &state_), "fmi3GetFMUState");
+  }
+
+  void restore_state() override
+  {
+    check(cached(set_state_, "fmi3SetFMUState")(instance_, state_), "fmi3SetFMUState");
+  }
+
 private:
+  void forget_state()
+  {
+    if (state_)
+    {
+      free_state_(instance_, &state_);
+      state_ = nullptr;
+    }
+  }
+
   /// The numeric setters and getters differ only in what their values point to.
   using Access = fmi3Status(fmi3Instance, const fmi3ValueReference *, size_t, void *, size_t);
 
@@ -200,6 +227,10 @@ private:
   fmi3DoStepTYPE * const do_step_ = FMI(fmi3DoStep);
   std::array<Access *, Variable::kString> setters_{}, getters_{};
   std::vector<std::uint64_t> buffer_;
+  fmi3GetFMUStateTYPE * get_state_ = nullptr;
+  fmi3SetFMUStateTYPE * set_state_ = nullptr;
+  fmi3FreeFMUStateTYPE * free_state_ = nullptr;
+  fmi3FMUState state_ = nullptr;
   fmi3Instance instance_ = nullptr;
 };
 

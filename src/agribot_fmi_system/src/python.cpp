@@ -81,8 +81,30 @@ PYBIND11_MODULE(_core, module)
 
   py::class_<RigAxis, SteeringAxis, std::shared_ptr<RigAxis>>(module, "RigAxis")
     .def(
-      py::init([](Settings::Values values)
-               { return std::make_shared<RigAxis>(Settings(values)); }));
+      py::init([](Settings::Values values) { return std::make_shared<RigAxis>(Settings(values)); }))
+    .def(
+      "follow",
+      [](RigAxis & axis, const Array & duty, std::size_t steps)
+      {
+        Array angles(duty.size());
+        axis.follow(
+          duty.data(), static_cast<std::size_t>(duty.size()), steps, angles.mutable_data());
+        return angles;
+      })
+    .def(
+      "predict",
+      [](RigAxis & axis, const Array & duty, std::size_t steps)
+      {
+        if (duty.ndim() != 2)
+        {
+          throw std::invalid_argument("Give one row of duties for each plan.");
+        }
+        const auto plans = static_cast<std::size_t>(duty.shape(0));
+        const auto count = static_cast<std::size_t>(duty.shape(1));
+        Array angles({plans, count});
+        axis.predict(duty.data(), plans, count, steps, angles.mutable_data());
+        return angles;
+      });
 
   py::class_<Rig>(module, "Rig")
     .def(py::init<std::vector<std::shared_ptr<RigAxis>>, std::size_t, std::size_t>())

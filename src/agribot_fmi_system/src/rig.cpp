@@ -48,6 +48,30 @@ void RigAxis::advance()
   move_to(angle, speed);
 }
 
+void RigAxis::follow(const double * duty, std::size_t count, std::size_t steps, double * angles)
+{
+  for (std::size_t i = 0; i < count; ++i)
+  {
+    command(duty[i]);
+    for (std::size_t step = 0; step < steps; ++step)
+    {
+      advance();
+    }
+    angles[i] = position();
+  }
+}
+
+void RigAxis::predict(
+  const double * duty, std::size_t plans, std::size_t count, std::size_t steps, double * angles)
+{
+  const Saved now = save();
+  for (std::size_t plan = 0; plan < plans; ++plan)
+  {
+    follow(duty + plan * count, count, steps, angles + plan * count);
+    restore(now);
+  }
+}
+
 Rig::Rig(
   std::vector<std::shared_ptr<RigAxis>> axes, std::size_t steps_per_cycle, std::size_t threads)
 : axes_(std::move(axes)),

@@ -5,7 +5,15 @@ from typing import Any
 
 import yaml
 
-from agribot_bringup.launching.steering import FORWARDER, NODE, PID, POLICY, SHADOW, Steering
+from agribot_bringup.launching.steering import (
+    FORWARDER,
+    MPC_CLASS,
+    NODE,
+    PID,
+    POLICY,
+    SHADOW,
+    Steering,
+)
 
 BROADCASTER = "joint_state_broadcaster"
 _TYPES = {
@@ -43,7 +51,9 @@ def write_parameters(steering: Steering, path: Path, sim_time: bool) -> Path:
         )
     if steering.node_controller:
         nodes[NODE] = _joints(steering) | {
-            "controller": steering.node_controller,
+            "controller": MPC_CLASS
+            if steering.node_controller == "mpc"
+            else steering.node_controller,
             "update_rate": rate,
             "autostart": True,
         }

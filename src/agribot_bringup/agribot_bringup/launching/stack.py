@@ -25,6 +25,7 @@ from agribot_bringup import topics
 from agribot_bringup.launching.parameters import controllers, write_parameters
 from agribot_bringup.launching.steering import NODE, Steering
 from agribot_bringup.manifest import create_manifest
+from agribot_description.config_text import config_yaml
 from launch import Action, LaunchContext, LaunchDescription
 
 Builder = Callable[[Mapping[str, str], str], list[Action]]
@@ -128,6 +129,7 @@ class Stack:
             executable=NODE,
             namespace=self.steering.namespace,
             parameters=[self.parameters],
+            additional_env=self._node_variables(),
             output="both",
             # Should it die later, the forwarder closes the valves and all else keeps reporting.
             on_exit=lambda event, context: (
@@ -138,6 +140,17 @@ class Stack:
         # A fallback must be configured before the controller that it stands behind starts.
         last = spawner(active, [node] if self.steering.node_controller else [])
         return spawner([*waiting, "--inactive"], [last]) if waiting else last
+
+    def _node_variables(self) -> dict[str, str]:
+        """MPC plans on the merged config, which reaches it as a file."""
+        if self.steering.node_controller != "mpc":
+            return {}
+        from agribot_rl.mpc import CONFIG_VARIABLE, Mpc
+
+        Mpc(self.steering.config)  # refuses an FMU that it cannot use before anything starts
+        path = self.folder / "mpc.yaml"
+        path.write_text(config_yaml(self.steering.config), encoding="utf-8")
+        return {CONFIG_VARIABLE: str(path)}
 
     def _manifest(self, arguments: Mapping[str, str], fmus: Iterable[Path]) -> Action:
         steering = self.steering

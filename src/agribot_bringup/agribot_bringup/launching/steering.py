@@ -15,6 +15,7 @@ from agribot_description.loader import whole_ratio
 
 PID, POLICY, SHADOW = "pid_controller", "policy_controller", "shadow_controller"
 FORWARDER, NODE = "duty_forwarder", "steering_node"
+MPC_CLASS = "agribot_rl.mpc:Mpc"
 
 
 @dataclass(frozen=True)

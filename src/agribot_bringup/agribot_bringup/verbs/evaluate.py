@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "controllers",
         nargs="+",
         metavar="[NAME=]CONTROLLER",
-        help="a PID file, a policy file or module:Class",
+        help="a PID file, a policy file, mpc or module:Class",
     )
     add_out(parser, "DIR")
     parser.add_argument(

@@ -33,6 +33,10 @@ public:
   /// the joint must have during it.
   double step(double duty, double position, double velocity, Duration step);
 
+  /// Keep the state of the FMU and of all around it, and go back to it. A reset drops it.
+  void save();
+  void restore();
+
   const std::vector<std::string> & recorded_names() const { return recorded_names_; }
   void read_recorded(double * values);
 
@@ -82,6 +86,15 @@ private:
   // For an FMU that holds its load
   const Variable * start_position_ = nullptr;
   double lower_, upper_, followed_ = 0.0, target_ = 0.0;
+
+  struct Saved
+  {
+    Duration time;
+    std::int64_t fmu_steps;
+    double last_velocity, value, followed, target, pressure_a, pressure_b;
+    CommandPath command;
+  };
+  std::optional<Saved> saved_;
 
   std::shared_ptr<const PreparedFmu> fmu_;
   std::string output_name_;

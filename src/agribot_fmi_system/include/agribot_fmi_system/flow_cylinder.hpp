@@ -26,6 +26,7 @@ public:
 
   double pressure_a() const;
   double pressure_b() const;
+  void set_pressures(double a, double b);
 
 private:
   std::unique_ptr<Cylinder> configured_, now_;

@@ -53,6 +53,11 @@ public:
   virtual bool do_step(double time, double step) = 0;
   double end_time() const { return end_time_; }
 
+  /// Keep the present state in place of the last one, and go back to it. Only for an FMU that
+  /// declares that it can.
+  virtual void save_state() = 0;
+  virtual void restore_state() = 0;
+
   /// After an error, the standard allows a reset only if it was not fatal.
   bool failed() const { return failed_; }
   bool fatal() const { return fatal_; }

@@ -17,6 +17,12 @@ public:
   Duration step() const { return step_; }
   void advance();
 
+  /// Hold each duty for `steps` steps, without sampling, and give the true angle after each.
+  void follow(const double * duty, std::size_t count, std::size_t steps, double * angles);
+  /// Follow each row of duty[plan][count] from the present state, and return to that state.
+  void predict(
+    const double * duty, std::size_t plans, std::size_t count, std::size_t steps, double * angles);
+
 private:
   Duration step_;
   double inertia_, lower_, upper_;

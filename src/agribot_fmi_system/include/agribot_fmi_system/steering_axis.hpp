@@ -95,6 +95,26 @@ public:
   std::size_t channel_count() const { return kChannels + recorded_names().size(); }
   const std::vector<std::string> & recorded_names() const { return actuator_.recorded_names(); }
 
+protected:
+  /// What `command`, `drive` and `move_to` change, beside the actuator. Sampling is not undone.
+  struct Saved
+  {
+    Tyre tyre;
+    double command, position, velocity;
+  };
+  Saved save()
+  {
+    actuator_.save();
+    return {tyre_, command_, position_, velocity_};
+  }
+  void restore(const Saved & saved)
+  {
+    actuator_.restore();
+    tyre_ = saved.tyre;
+    command(saved.command);
+    move_to(saved.position, saved.velocity);
+  }
+
 private:
   SteeringAxis(const Settings & settings, std::shared_ptr<const PreparedFmu> fmu);
 
