@@ -71,9 +71,10 @@ class Fdpg:
         return [{"weights": own.weights, **own.state} for own in self._optimisers]
 
     def set_parameters(self, parameters: list[dict[str, torch.Tensor]]) -> None:
-        for own, saved in zip(self.get_parameters(), parameters, strict=True):
-            for name, tensor in own.items():
-                tensor.copy_(saved[name])
+        for own, saved in zip(self._optimisers, parameters, strict=True):
+            own.weights.copy_(saved["weights"])
+            # Taken as they are, since another layout in memory would round differently.
+            own.state = {name: saved[name] for name in own.state}
 
     def _scenarios(self, picks: list[int], random: np.random.Generator) -> list[Scenario]:
         """New tasks and noise, on plants whose surrogates are known."""
