@@ -11,7 +11,7 @@ from test_ros2_control import HARDWARE_TESTS, PLANTS, needs_ros, simulation, sta
 
 pytestmark = needs_ros
 CART = f"""
-robot: {{urdf: {HARDWARE_TESTS / "cart.urdf"}, steering_joints: [port, starboard]}}
+robot: {{urdf: {HARDWARE_TESTS / "cart.urdf"}, steering_joints: [port, starboard], terrain: gravel}}
 sensor: {{noise: 0, bits: 0}}
 """
 
