@@ -70,7 +70,8 @@ def map_robustness(
                         metrics = measure(trace)
                         metrics["excess"] = metrics["iae"] - bound
                         # A run that swings through the target may end on it by chance.
-                        metrics["unsettled"] = 1.0 * (metrics["settling_time"] > 0.9 * duration)
+                        unsettled = metrics["settling_time"] > 0.9 * duration
+                        metrics["unsettled"] = unsettled.astype(float)
                         for key in MEASURES:
                             means[name][key][row, column] = metrics[key].mean()
                     bar.update()

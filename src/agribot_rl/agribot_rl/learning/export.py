@@ -101,8 +101,9 @@ def _trace(model: onnx.ModelProto, angle_range: tuple[float, float]) -> str:
     for step in range(TRACE_STEPS):
         size = 0.7**step
         error = 0.3 * (high - low) * size * np.cos(0.8 * step)
-        inputs = np.float32(
-            [reference - error, size * np.sin(0.8 * step), reference, 0.6 * np.sin(step)]
+        inputs = np.array(
+            [reference - error, size * np.sin(0.8 * step), reference, 0.6 * np.sin(step)],
+            np.float32,
         )
         rows.append([*inputs, graph.run(*inputs).item()])
     return "\n".join(" ".join(f"{value:.9g}" for value in row) for row in rows)

@@ -126,7 +126,7 @@ def train(config: Config, folder: Path, options: TrainingOptions) -> Progress:
     # Networks this small only lose time to more threads, and one thread repeats exactly.
     torch.set_num_threads(1)
     saved, state = read_checkpoint(folder / CHECKPOINT) if options.resume else (None, {})
-    began = (
+    began: dict[str, Any] = (
         saved.identity
         if saved
         else {"algorithm": None, "preset": "standard", "plant": "rig", "seed": 0}

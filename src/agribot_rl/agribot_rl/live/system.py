@@ -1,5 +1,6 @@
 """Finds out what is running: which joints, with which limits, and whether they are real."""
 
+import dataclasses
 import json
 import math
 import tempfile
@@ -99,4 +100,4 @@ def _launched_config(manifest: Mapping[str, Any]) -> Config | None:
                 f"The config on steering/manifest cannot be read: {error} Use the release of "
                 "Agribot that the launch uses."
             ) from None
-    return Config(**vars(config) | {"origins": {}})
+    return dataclasses.replace(config, origins={})

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from agribot_description import Config
 from agribot_fmi_system.plant import Array, Plant, Samples
@@ -26,11 +27,11 @@ EPISODE_LIMIT = 2.0
 @dataclass(frozen=True)
 class Episodes:
     period: float  # of a manager cycle
-    inputs: Array  # [step, slot, input]
+    inputs: NDArray[np.float32]  # [step, slot, input]
     wanted: Array  # [step, slot], before clipping
     applied: Array  # [cycle, slot]
     error: Array  # [cycle, slot], the true one at the cycle's end
-    takeover: Array  # [slot], the step at which the actor started
+    takeover: NDArray[np.int64]  # [slot], the step at which the actor started
 
 
 def run_episodes(
@@ -38,7 +39,7 @@ def run_episodes(
     plant: Plant,
     scenarios: Sequence[Scenario],
     shape: tuple[int, int],
-    takeover: Array,
+    takeover: NDArray[np.int64],
     earlier_duty: Array,
 ) -> Episodes:
     """`shape` is steps, and cycles in each. Before its takeover a slot has `earlier_duty`."""
