@@ -2,7 +2,9 @@
 
 import contextlib
 import itertools
+import os
 import time
+from pathlib import Path
 
 import numpy as np
 from launched_robot import Launched
@@ -43,7 +45,19 @@ def rehearsal(folder, truth, config=None, prefix=(), **arguments):
             config=",".join(map(str, files)),
             **arguments,
         ) as robot:
+            loop = ("ros2_control_node", "steering_node")
+            own = [pid for pid, words in robot.processes().items() if any(n in words for n in loop)]
+            _share_a_core([valve.process.pid, *own])
             yield Rehearsal(valve, robot, load_config(files))
+
+
+def _share_a_core(pids):
+    """A shared core can freeze for 0.1 s at any priority. Then let it stop both sides."""
+    cores = sorted(os.sched_getaffinity(0))
+    for pid in pids:
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), [cores[pids[0] % len(cores)]])
 
 
 class Rehearsal:
@@ -107,7 +121,7 @@ class Rehearsal:
     def timed_out(self, joints, after):
         """The seconds until the device's own timeout had closed them all.
 
-        It is counted in the device's samples, which leaves out any time that it did not get to run.
+        They are counted in its samples, which leaves out any time that it did not get to run.
         """
         closed = max(self.valve.next("timeout", after, joint=name)["time"] for name in joints)
         assert not any(self.valve.duties()[name] for name in joints)

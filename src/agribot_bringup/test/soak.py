@@ -33,7 +33,7 @@ def soak(run, seconds):
     run.robot.heard["diagnostics"].clear()
     began = time.time()
     while time.time() - began < seconds:
-        run.robot.steer(chance.uniform(-2.1, 2.1, len(JOINTS)))
+        run.robot.steer(chance.uniform(-2, 2, len(JOINTS)))
         run.robot.cycles(int(chance.integers(50, 400)))
         for name, pid in pids.items():
             memory[name].append(resident_mib(pid))

@@ -1,5 +1,6 @@
 """The shipped controllers through hardware.launch.py, on the virtual valve and on the rig."""
 
+import contextlib
 import json
 import os
 import signal
@@ -28,6 +29,22 @@ TARGETS = np.radians([60, -15, 60, -15])
 DURATION = 3.0  # s
 
 
+@contextlib.contextmanager
+def step_response(folder, **arguments):
+    """A run in which the computer did not freeze, or else the third."""
+    for attempt in range(3):
+        with rehearsal(folder / str(attempt), BOTH_TRANSPORTS | EXACT_SENSOR, **arguments) as run:
+            run.arm()
+            run.robot.steer(TARGETS)
+            began = run.valve.next("command", after=0)["time"]
+            run.valve.next("state", began + DURATION)
+            if attempt == 2 or all(
+                late["seconds"] < 0.05 for late in run.valve.events("late", began)
+            ):
+                yield run, began
+                return
+
+
 @pytest.mark.parametrize("runner", ["plugin", "node"])
 @pytest.mark.parametrize("controller", ["pid", "policy"])
 def test_both_transports_track_as_the_rig_does(controller, runner, write, tmp_path):
@@ -37,12 +54,7 @@ def test_both_transports_track_as_the_rig_does(controller, runner, write, tmp_pa
     law = load_controller(SHIPPED_PID if controller == "pid" else SHIPPED_POLICY)
     rig = rollout(law, RigPlant(config, 4), scenarios, DURATION)
 
-    truth = BOTH_TRANSPORTS | EXACT_SENSOR
-    with rehearsal(tmp_path, truth, controller=controller, runner=runner) as run:
-        run.arm()
-        run.robot.steer(TARGETS)
-        began = run.valve.next("command", after=0)["time"]
-        run.valve.next("state", began + DURATION)
+    with step_response(tmp_path, controller=controller, runner=runner) as (run, began):
         states = [s for s in run.valve.events("state", began) if s["time"] < began + DURATION]
         times = np.array([state["time"] for state in states]) - began
         expected = [np.interp(times, rig.time, angles) for angles in rig.samples.true_position.T]

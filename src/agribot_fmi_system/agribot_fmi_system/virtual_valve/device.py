@@ -141,7 +141,7 @@ class VirtualValve:
         log: Log,
         duration: float,
     ) -> None:
-        start, ticks, log_due = time.monotonic(), 0, 0.0
+        start, ticks, log_due, blind = time.monotonic(), 0, 0.0, 0.0
         duty = [0.0] * len(joints)
         while self._seconds < duration:
             # It always sleeps, so that a slow FMU at real-time priority cannot lock up a core.
@@ -154,11 +154,12 @@ class VirtualValve:
             self._worst_lag = max(self._worst_lag, lag)
             if lag >= _LATE:
                 log.add("late", seconds=round(lag, 4))
+                blind += lag  # The enable line may have changed unseen, so this is no silence.
             self._samples = self._plant.step(np.array(duty), min(due, round(_GIVE_UP / self._tick)))
             if logging := self._seconds >= log_due:
                 log_due = (self._seconds // _LOG_PERIOD + 1) * _LOG_PERIOD
                 faults.poll()
-            duty = self._exchange(joints, wires, now)
+            duty = self._exchange(joints, wires, now - blind)
             if logging:
                 angles = self._samples.true_position[-1].round(6).tolist()
                 log.add("state", angle=angles, duty=[round(value, 6) for value in duty])
