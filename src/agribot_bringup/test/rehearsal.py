@@ -32,16 +32,15 @@ BOTH_TRANSPORTS = {
 
 
 @contextlib.contextmanager
-def rehearsal(folder, truth, config=None, prefix=(), **arguments):
+def rehearsal(folder, truth, config=None, **arguments):
     """The driver has the device's truth as its config, or else `config` with virtual devices."""
-    with RunningValve(folder / "valve", truth) as valve:
+    with _raised_priority(), RunningValve(folder / "valve", truth) as valve:
         files = [config, valve.devices] if config else [valve.robot]
         arguments = {"pid": SHIPPED_PID, "policy": SHIPPED_POLICY, **arguments}
         with Launched(
             folder / "robot",
             "hardware.launch.py",
             valve.joints,
-            prefix=(*prefix, "nice", "-n", "-10"),  # nice only warns where it is not permitted
             config=",".join(map(str, files)),
             **arguments,
         ) as robot:
@@ -49,6 +48,18 @@ def rehearsal(folder, truth, config=None, prefix=(), **arguments):
             own = [pid for pid, words in robot.processes().items() if any(n in words for n in loop)]
             _share_a_core([valve.process.pid, *own])
             yield Rehearsal(valve, robot, load_config(files))
+
+
+@contextlib.contextmanager
+def _raised_priority():
+    """For all that starts within, and for the test itself, which must keep up with the topics."""
+    before = os.getpriority(os.PRIO_PROCESS, 0)
+    with contextlib.suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, 0, min(before, -10))
+    try:
+        yield
+    finally:
+        os.setpriority(os.PRIO_PROCESS, 0, before)
 
 
 def _share_a_core(pids):

@@ -15,7 +15,6 @@ import numpy as np
 from rehearsal import BOTH_TRANSPORTS, JOINTS, rehearsal
 
 KINDS = ("command", "timeout", "violation", "late")
-WARM_UP = 0.1  # the share of the run before memory counts
 FLAT = 1.02  # the most that memory may be at the end, over that after the warm-up
 
 
@@ -28,7 +27,7 @@ def soak(run, seconds):
     """The policy on both transports, with sensor noise and a new reference every 0.5 to 4 s."""
     chance = np.random.default_rng(0)
     pids = {"manager": run.pid("ros2_control_node"), "virtual_valve": run.valve.process.pid}
-    memory, faults, cycles, load = {name: [] for name in pids}, [], 0, []
+    memory, faults, load = {name: [] for name in pids}, [], []
     run.arm()
     run.robot.heard["diagnostics"].clear()
     began = time.time()
@@ -49,20 +48,22 @@ def soak(run, seconds):
             faults.append({"at": round(time.time() - began), "messages": sorted(found)})
             run.arm()
         run.robot.heard["diagnostics"].clear()
-        cycles += len(run.robot.heard["steering/applied"]) - 1
         for messages in run.robot.heard.values():
             del messages[:-1]
-    ends = {name: (sizes[int(WARM_UP * len(sizes))], sizes[-1]) for name, sizes in memory.items()}
+    # At the end of each tenth of the run. The first is the warm-up.
+    tenths = {
+        name: [round(sizes[(len(sizes) - 1) * i // 10], 2) for i in range(1, 11)]
+        for name, sizes in memory.items()
+    }
     return {
         "seconds": round(time.time() - began),
-        "cycles": cycles,
         "references": len(load),
         "mean_load": round(float(np.mean(load)), 1),
         "controller": run.robot.controller(),
         "faults": faults,
         **{f"device_{kind}": len(run.valve.events(kind, began)) for kind in KINDS},
-        "resident_mib": {name: [round(size, 2) for size in own] for name, own in ends.items()},
-        "memory_ratio": {name: round(last / first, 4) for name, (first, last) in ends.items()},
+        "resident_mib": tenths,
+        "memory_ratio": {name: round(own[-1] / own[0], 4) for name, own in tenths.items()},
     }
 
 

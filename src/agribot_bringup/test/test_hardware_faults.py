@@ -40,10 +40,7 @@ MATRIX = [
             ("sensor_frozen", "sensor_frozen", MOTION),
         )
     ),
-    pytest.param(
-        *("isobus", "sensor_error", "sensor_fault", AT_ONCE),
-        marks=pytest.mark.xfail(reason="a reset is accepted while the encoder's error lasts"),
-    ),
+    ("isobus", "sensor_error", "sensor_fault", AT_ONCE),
     ("isobus", "valve_error", "valve_fault", AT_ONCE),
     ("isobus", "valve_code", "valve_fault", AT_ONCE),
     ("isobus", "valve_silent", "valve_silent", VALVE_TIMEOUT),
