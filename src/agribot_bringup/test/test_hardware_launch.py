@@ -41,7 +41,9 @@ def test_it_records_a_shadow_policy_without_gazebo_torch_or_fmpy(cli, write, tmp
         for pid in run.robot.processes():
             libraries = Path(f"/proc/{pid}/maps").read_text()
             assert not any(name in libraries for name in ("libgz-sim", "libtorch", "agribot_fmi"))
-        assert run.robot.interrupt() == 0
+        # With no terminal, launch passes Ctrl-C on, and the recorder must get only one.
+        run.robot.process.send_signal(signal.SIGINT)
+        assert run.robot.process.wait(120) == 0
         assert run.robot.processes() == {} and "Traceback" not in run.robot.log()
         on_wire = {event["duty"] for event in run.valve.events("command", joint=JOINTS[0])}
 
