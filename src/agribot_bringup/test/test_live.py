@@ -7,14 +7,12 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
 
-from agribot_bringup.bags.reading import Bag
 from agribot_bringup.shipped import SHIPPED_PID
 from agribot_controllers import load_controller
 from agribot_description import load_config
@@ -215,13 +213,20 @@ def test_a_machine_moves_only_when_armed_and_confirmed(machine, cli, write, tmp_
         assert result.code == 2 and "--confirm-motion" in result.err and "22.9°" in result.err
     with pytest.raises(LiveError, match="confirm_motion=True"):
         gymnasium.make("AgribotSteering-v0", plant="live", namespace=robot.namespace)
-    assert not any(event["duty"] for event in valve.events("command"))
+    # The armed PID may hold a wheel that creeps, but nothing else has had the valves.
+    taken = "Activating controllers: [ duty_forwarder ]"
+    assert taken not in robot.log()
 
     result = cli(*evaluate, "--confirm-motion", "--json")
     assert result.code == 0, result.err
-    assert result.data["angle"] == "measured"
+    assert result.data["angle"] == "measured" and taken in robot.log()
     assert result.data["controllers"]["pid"]["final_error"] < 2 * DEGREE
-    assert not Bag(tmp_path / "out/bags/pid").joint_series("/steering/simulation")
+    assert (
+        cli("report", tmp_path / "out/bags/pid", "--out", tmp_path / "again", "--json").data[
+            "angle"
+        ]
+        == "measured"
+    )
     assert max(abs(event["angle"][0]) for event in valve.events("state")) < 0.4
     assert active(robot) == ["pid_controller"]
 
@@ -247,9 +252,7 @@ def test_the_valve_closes_when_the_learner_stalls_or_dies(machine):
                     with pytest.raises(LiveError, match="Another run"):
                         live_plant(robot, confirm_motion=True)
                 learner.send_signal(stop)
-                stopped = time.time()
                 valve.wait(lambda: valve.duties()[LEFT] == 0)
-                print(stop.name, "closed after", time.time() - stopped)
                 learner.send_signal(signal.SIGCONT)
         finally:
             learner.kill()

@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 FORWARDER = "agribot_controllers/DutyForwarder"
 MANIFEST_WAIT = 15.0  # s
 STARTING = 30.0  # s for a launch to start its controllers
-_SIMULATED = ("agribot_fmi_system/FmuSystem", "agribot_fmi_system/GazeboFmuSystem")
+# The manager knows no plugin name for hardware that Gazebo has loaded and handed to it.
+_SIMULATED = {
+    "rig": {"agribot_fmi_system/FmuSystem"},
+    "gazebo": {"agribot_fmi_system/GazeboFmuSystem", ""},
+}
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,12 @@ def find_system(connection: "Connection") -> System:
     if len({json.dumps(own.get("config")) for own in connection.manifests if manifest}) > 1:
         raise LiveError(f"Several systems run {connection.where}. Give each its own namespace:=.")
     # A manifest is only a message: a bag that is played beside a machine brings one too.
-    simulated = manifest.get("plant") in ("rig", "gazebo") and bool(plugins)
+    simulated = bool(plugins) and plugins <= _SIMULATED.get(str(manifest.get("plant")), set())
     return System(
         forwarder.name,
         tuple(name.rpartition("/")[0] for name in forwarder.required_command_interfaces),
         forwarder.update_rate,
-        simulated and plugins <= set(_SIMULATED),
+        simulated,
         manifest,
         _launched_config(manifest),
     )
