@@ -31,11 +31,10 @@ def write_logs(runs: Mapping[str, Array], folder: Path) -> dict[str, Path]:
 
 def write_overlay(runs: Mapping[str, Array], config: Config, folder: Path) -> dict[str, float]:
     """Give each joint's RMS difference from the model, in rad."""
-    from agribot_fmi_system.fitting.log import Log
-    from agribot_fmi_system.fitting.overlay import overlay, rmse
-
     from agribot_bringup.report.calibration import overlay_figure
     from agribot_bringup.report.page import render_page, save_figures
+    from agribot_fmi_system.fitting.log import Log
+    from agribot_fmi_system.fitting.overlay import overlay, rmse
     from agribot_fmi_system.resolve import resolve
 
     models = {model.joint.name: model for model in resolve(config)}
