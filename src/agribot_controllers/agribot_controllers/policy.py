@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,6 +25,8 @@ MAX_TRACE_STEPS = 10_000
 
 
 def open_session(model: bytes) -> Any:
+    # From its import on, ONNX Runtime would otherwise try to send usage data to its maker.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
         import onnxruntime
     except ImportError:

@@ -20,7 +20,7 @@ from agribot_rl.task import Observation, Task, TaskRun
 ConfigLike = Config | PathLike | Iterable[PathLike]
 
 
-def spaces(run: TaskRun) -> tuple[Box[Any], Box[Any]]:
+def spaces(run: TaskRun) -> "tuple[Box[Any], Box[Any]]":
     """The observation and action spaces of one joint. The action is the duty cycle."""
     return Box(-LIMIT, LIMIT, (run.observation_size,), np.float32), Box(-1, 1, (1,), np.float32)
 
