@@ -29,6 +29,7 @@ dependencies:
       - pyserial==3.5
       - python-can==4.6.1
       - pyyaml==6.0.5
+      - ray==2.61.0
       - rosbags==0.11.9
       - scipy==1.17.1
       - stable-baselines3==2.9.2
