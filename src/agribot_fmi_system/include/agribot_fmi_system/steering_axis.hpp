@@ -62,6 +62,9 @@ public:
   /// Whether the FMU moves a load of its own. The tyre and the body's inertia then play no part.
   bool holds_load() const { return actuator_.holds_load(); }
 
+  /// For a host that knows how the wheel rolls and what it carries.
+  Tyre & tyre() { return tyre_; }
+
   /// This episode's inertia over the configured one.
   double inertia_ratio() const { return inertia_ratio_; }
 
