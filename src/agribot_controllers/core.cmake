@@ -1,7 +1,10 @@
 # The ROS-free core and its Python module. Both ament and the wheel's build include this file.
 add_library(agribot_controllers_core STATIC
+  ${CMAKE_CURRENT_LIST_DIR}/src/four_wheel_steering.cpp
+  ${CMAKE_CURRENT_LIST_DIR}/src/odometry.cpp
   ${CMAKE_CURRENT_LIST_DIR}/src/pid.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/src/steering_loop.cpp)
+  ${CMAKE_CURRENT_LIST_DIR}/src/steering_loop.cpp
+  ${CMAKE_CURRENT_LIST_DIR}/src/wheel.cpp)
 target_compile_features(agribot_controllers_core PUBLIC cxx_std_17)
 set_target_properties(agribot_controllers_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(agribot_controllers_core PUBLIC

@@ -1,6 +1,46 @@
 import enum
+from collections.abc import Sequence
 
 from agribot_controllers.controller import Array
+from agribot_controllers.four_wheel_steering import DriveSettings, WheelGeometry
+
+_Values = Sequence[float] | Array
+
+class DriveState(enum.Enum):
+    IDLE = 0
+    DRIVING = 1
+    BRAKING = 2
+    ALIGNING = 3
+    UNREACHABLE = 4
+    INVALID = 5
+
+class WheelCommands:
+    @property
+    def angles(self) -> list[float]: ...
+    @property
+    def speeds(self) -> list[float]: ...
+    @property
+    def state(self) -> DriveState: ...
+
+class FourWheelSteering:
+    def __init__(self, wheels: Sequence[WheelGeometry], settings: DriveSettings, /) -> None: ...
+    def reset(self) -> None: ...
+    def solve(self, twist: _Values, angles: _Values, /) -> WheelCommands: ...
+    def update(
+        self, twist: _Values, angles: _Values, rates: _Values, period: float, /
+    ) -> WheelCommands: ...
+
+class Odometry:
+    def __init__(self, wheels: Sequence[WheelGeometry], /) -> None: ...
+    def update(
+        self, angles: _Values, rates: _Values, speeds: _Values, period: float, /
+    ) -> bool: ...
+    @property
+    def pose(self) -> tuple[float, float, float]: ...
+    @property
+    def twist(self) -> tuple[float, float, float]: ...
+    @property
+    def slip(self) -> float: ...
 
 class PidGains: ...
 

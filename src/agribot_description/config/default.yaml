@@ -46,6 +46,27 @@ robot:
   # The ground where it is not randomised [concrete | loose_dirt | gravel | wet_grass]. Source:
   # friction values from Noon 1994.
   terrain: "loose_dirt"
+  # How a velocity command becomes steering angles and wheel speeds.
+  drive:
+    # front keeps the rear wheels straight [four_wheel | front].
+    mode: "four_wheel"
+    # Of the fastest wheel [m/s, 0.01 to 20]. Source: assumed.
+    max_speed: 2.0
+    # Of any wheel [m/s2, 0.01 to 20]. Source: assumed.
+    acceleration: 0.5
+    # The same, when slowing [m/s2, 0.01 to 20]. Source: assumed.
+    deceleration: 1.0
+    # Largest steering error for setting off, and for full speed [rad, 0.001 to 1.5]. Source:
+    # assumed.
+    aligned_angle: 0.087
+    # Steering error at which the speed has fallen to zero [rad, 0.002 to 1.57]. Source: assumed.
+    stop_angle: 0.35
+    # How far references stay from the end stops [rad, 0 to 0.5]. Source: assumed.
+    stop_margin: 0.035
+    # An older cmd_vel stops the wheels [s, 0.01 to 10]. Source: assumed.
+    command_timeout: 0.5
+    # Travel for each radian of a wheel; null is its radius in the URDF [m, 0.01 to 5].
+    rolling_radius: null
 
 # The FMU that stands for a valve and its cylinder.
 actuator:

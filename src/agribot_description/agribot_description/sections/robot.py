@@ -1,10 +1,11 @@
 """The config's robot section."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from agribot_description.keys import assumed, key
+from agribot_description.sections.drive import Drive
 
 CORNERS = ("front_left", "front_right", "rear_left", "rear_right")
 
@@ -59,3 +60,4 @@ class Robot:
         source="friction values from Noon 1994",
         choices=tuple(TERRAIN_FRICTION),
     )
+    drive: Drive = field(default_factory=Drive)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "agribot_controllers/wheel.hpp"
+
+namespace agribot_controllers
+{
+
+struct Pose
+{
+  double x = 0.0;
+  double y = 0.0;
+  double yaw = 0.0;  ///< not wrapped, so it counts whole turns
+};
+
+/// Dead reckoning from the twist that fits the four tyres' velocities best, by least squares.
+class Odometry
+{
+public:
+  /// Throws std::invalid_argument for wheels that cannot be used.
+  explicit Odometry(const Wheels & wheels);
+
+  /// Moves on by `period` s, from measured steering angles, their rates and wheel joint speeds.
+  /// Changes nothing, and returns false, if a value is not finite.
+  bool update(
+    const PerWheel & angles, const PerWheel & rates, const PerWheel & speeds, double period);
+
+  const Pose & pose() const { return pose_; }
+  const Twist & twist() const { return twist_; }
+  /// The RMS velocity of the tyres that no rigid motion explains, in m/s.
+  double slip() const { return slip_; }
+
+private:
+  Wheels wheels_;
+  Pose pose_;
+  Twist twist_;
+  double slip_ = 0.0;
+};
+
+}  // namespace agribot_controllers
