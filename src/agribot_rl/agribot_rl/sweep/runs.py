@@ -1,0 +1,57 @@
+"""Trains one run wherever it lands, and keeps finished runs in the sweep's folder."""
+
+import json
+import tempfile
+from pathlib import Path
+
+from agribot_description import InputError
+from agribot_description.files import file_hash
+from agribot_rl.sweep.plan import Run
+
+FORMAT = 1
+
+
+def train_run(run: Run) -> bytes:
+    """The policy. It starts afresh, so a run that is lost and repeated gives the same one."""
+    for path, expected in run.files.items():
+        if not path.is_file() or file_hash(path) != expected:
+            raise InputError(f"A node lacks {path}, or has another. Copy it there on every node.")
+    from agribot_rl.learning.training import POLICY, TrainingOptions, train
+
+    with tempfile.TemporaryDirectory(prefix="agribot-run-") as folder:
+        options = TrainingOptions(algorithm=run.algorithm, steps=run.steps, seed=run.seed)
+        train(run.config, Path(folder), options)
+        return (Path(folder) / POLICY).read_bytes()
+
+
+def policy_path(folder: Path, run: Run) -> Path:
+    return folder / run.name / "policy.onnx"
+
+
+def keep(folder: Path, run: Run, policy: bytes) -> None:
+    """The record comes last, so a run that a kill cuts short here counts as not done."""
+    path = policy_path(folder, run)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(policy)
+    record = {
+        "format": FORMAT,
+        **{key: getattr(run, key) for key in ("algorithm", "seed", "settings", "fingerprint")},
+        "policy_sha256": file_hash(path),
+    }
+    path.with_name("run.json").write_text(json.dumps(record, indent=2) + "\n")
+
+
+def is_done(folder: Path, run: Run) -> bool:
+    path = policy_path(folder, run)
+    try:
+        record = json.loads(path.with_name("run.json").read_bytes())
+        whole = record["policy_sha256"] == file_hash(path)
+        same = (record["format"], record["fingerprint"]) == (FORMAT, run.fingerprint)
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return False
+    if not same:
+        raise InputError(
+            f"{path.parent} was trained with another config, FMU, setting or --steps. Resume with "
+            "the same options, or choose another --out."
+        )
+    return whole
