@@ -8,7 +8,8 @@ from agribot_rl.rollout import rollout
 from agribot_rl.scenarios import Purpose, fixed_scenarios
 from agribot_rl.task import Task
 
-VALIDATION_SCENARIOS = 256
+# The paper's task has one plant and longer episodes, so fewer of them cover it.
+VALIDATION_SCENARIOS = {"standard": 256, "paper": 32}
 
 
 class Validation:
@@ -16,7 +17,8 @@ class Validation:
 
     def __init__(self, task: Task, seed: int) -> None:
         self.task, self._duration = task, task.config.training.episode_duration
-        self.plant = RigPlant(task.config, batch_size("rig", task.config, VALIDATION_SCENARIOS))
+        count = VALIDATION_SCENARIOS[task.preset]
+        self.plant = RigPlant(task.config, batch_size("rig", task.config, count))
         self._scenarios = fixed_scenarios(
             self.plant.models, task.step_sizes, self.plant.size, seed, Purpose.VALIDATION
         )

@@ -1,0 +1,1 @@
+"""The experiments of Arias and Porto, on their plants and on ours."""
