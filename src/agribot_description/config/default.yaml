@@ -41,11 +41,33 @@ robot:
   tyre_relaxation: 0.02
   # Viscous friction of bearing and gear [N.m.s/rad, 0 to 10000]. Source: assumed.
   steering_damping: 50.0
+  # Upward, with the soil under it [N/m, 20000 to 1e+07]. Source: assumed.
+  tyre_stiffness: 400000.0
+  # The same [N.s/m, 0 to 1e+06]. Source: assumed.
+  tyre_damping: 8000.0
+  # Slip, or slip angle, at which a tyre slides [0.01 to 1]. Source: assumed.
+  tyre_peak_slip: 0.15
+  # Rolling over which a tyre's stretch and twist fall to 1/e [m, 0.02 to 5]. Source: assumed.
+  tyre_relaxation_length: 0.3
+  # Rolling speed that halves scrub torque [m/s, 0.01 to 100]. Source: assumed.
+  scrub_speed: 0.5
+  # The most that a hub motor gives [N.m, 10 to 1e+06]. Source: assumed.
+  wheel_torque: 3000.0
+  # Either way from rest; 0 is fixed [m, 0 to 0.1]. Source: Arias and Porto 2022.
+  suspension_travel: 0.0
+  # Of each spring [N/m, 1000 to 1e+07]. Source: assumed.
+  suspension_stiffness: 100000.0
+  # Of each damper [N.s/m, 0 to 1e+06]. Source: assumed.
+  suspension_damping: 8000.0
   # Load on a wheel; null shares the URDF's weight [N, 0 to 1e+06].
   wheel_load: null
   # The ground where it is not randomised [concrete | loose_dirt | gravel | wet_grass]. Source:
   # friction values from Noon 1994.
   terrain: "loose_dirt"
+  # What sim.launch.py gives Gazebo [flat | field].
+  world: "flat"
+  # Gazebo's physics [dart | bullet-featherstone].
+  engine: "dart"
   # How a velocity command becomes steering angles and wheel speeds.
   drive:
     # front keeps the rear wheels straight [four_wheel | front].
@@ -67,6 +89,28 @@ robot:
     command_timeout: 0.5
     # Travel for each radian of a wheel; null is its radius in the URDF [m, 0.01 to 5].
     rolling_radius: null
+  # The generated field. x is east and runs along the rows; y is north.
+  field:
+    # How many times the robot drives the length of the crop [1 to 40].
+    passes: 4
+    # Of the crop rows [m, 2 to 500]. Source: assumed.
+    length: 20.0
+    # Crop rows under the robot [1 to 12]. Source: assumed.
+    rows_per_pass: 3
+    # Between crop rows [m, 0.1 to 5]. Source: assumed.
+    row_spacing: 0.8
+    # Plants are seen but not felt; 0 is bare [m, 0 to 3]. Source: assumed.
+    crop_height: 0.9
+    # Bare ground at each end of the rows [m, 0 to 50]. Source: assumed.
+    headland: 9.0
+    # Tilt of the whole field [rad, 0 to 0.35]. Source: assumed.
+    slope: 0.05
+    # Uphill, from x toward y [rad, -6.3 to 6.3]. Source: assumed.
+    slope_direction: 1.570796
+    # RMS height of the bumps, 1 to 16 m long [m, 0 to 0.1]. Source: assumed.
+    roughness: 0.02
+    # Chooses the bumps and the plants [0 to 4.29497e+09].
+    seed: 0
 
 # The FMU that stands for a valve and its cylinder.
 actuator:
@@ -185,7 +229,7 @@ actuator:
     # Pitch radius of the pinion that the rack turns [m, 0.005 to 1]. Source: assumed.
     pinion_radius: 0.07
 
-# The angle sensor, and the velocity that is estimated from it.
+# The angle sensor, the velocity that is estimated from it, and the robot's other sensors.
 sensor:
   # Standard deviation of a reading [rad, 0 to 0.1]. Source: assumed; 0.05 deg in the standard
   # comparison.
@@ -194,6 +238,110 @@ sensor:
   bits: 12
   # Low-pass filter of the velocity estimate [s, 0 to 1]. Source: assumed.
   velocity_time_constant: 0.03
+  # An RTK receiver, in Gazebo.
+  gnss:
+    # Whether the robot has one.
+    enabled: true
+    # Readings a second [Hz, 0.1 to 100]. Source: assumed.
+    rate: 10.0
+    # Standard deviation, east and north [m, 0 to 10]. Source: assumed.
+    noise: 0.01
+    # The same, upward [m, 0 to 20]. Source: assumed.
+    vertical_noise: 0.02
+    # How slowly the error wanders [s, 0 to 10000]. Source: assumed.
+    correlation_time: 5.0
+    # Of the world's origin [rad, -1.48 to 1.48]. Source: assumed.
+    latitude: -0.384
+    # The same [rad, -3.1416 to 3.1416]. Source: assumed.
+    longitude: -0.836
+    # The same [m, -500 to 9000]. Source: assumed.
+    altitude: 850.0
+    # Ahead of the URDF's root link [m, -20 to 20]. Source: assumed.
+    x: 0.7
+    # Left of the URDF's root link [m, -20 to 20]. Source: assumed.
+    y: 0.0
+    # Above the URDF's root link [m, -20 to 20]. Source: assumed.
+    z: 3.08
+  # An IMU that also gives its orientation, in Gazebo.
+  imu:
+    # Whether the robot has one.
+    enabled: true
+    # Readings a second [Hz, 0.1 to 200]. Source: assumed.
+    rate: 100.0
+    # Standard deviation, each axis [rad, 0 to 0.2]. Source: assumed.
+    orientation_noise: 0.002
+    # The same [rad/s, 0 to 1]. Source: assumed.
+    gyro_noise: 0.002
+    # The same, of a bias drawn at the start [rad/s, 0 to 1]. Source: assumed.
+    gyro_bias: 0.0005
+    # Standard deviation, each axis [m/s2, 0 to 10]. Source: assumed.
+    accelerometer_noise: 0.02
+    # The same, of its bias [m/s2, 0 to 10]. Source: assumed.
+    accelerometer_bias: 0.02
+    # Ahead of the URDF's root link [m, -20 to 20]. Source: assumed.
+    x: 0.0
+    # Left of the URDF's root link [m, -20 to 20]. Source: assumed.
+    y: 0.0
+    # Above the URDF's root link [m, -20 to 20]. Source: assumed.
+    z: 2.05
+  # The torque that each actuator puts on its steering joint, in Gazebo.
+  torque:
+    # Whether the robot measures it.
+    enabled: true
+    # Readings a second [Hz, 0.1 to 1000]. Source: assumed.
+    rate: 100.0
+    # Standard deviation [N.m, 0 to 10000]. Source: assumed.
+    noise: 5.0
+  # A scanning lidar, which Gazebo renders.
+  lidar:
+    # Whether the robot has one.
+    enabled: false
+    # Readings a second [Hz, 0.1 to 100]. Source: assumed.
+    rate: 10.0
+    # Standard deviation of a range [m, 0 to 1]. Source: assumed.
+    noise: 0.02
+    # The farthest return [m, 1 to 300]. Source: assumed.
+    range: 40.0
+    # Rays across [2 to 4096]. Source: assumed.
+    columns: 360
+    # Rays upward [1 to 128]. Source: assumed.
+    lines: 16
+    # Across [rad, 0.1 to 6.2832]. Source: assumed.
+    field_of_view: 3.14
+    # Upward [rad, 0.01 to 1.57]. Source: assumed.
+    vertical_field_of_view: 0.52
+    # Ahead of the URDF's root link [m, -20 to 20]. Source: assumed.
+    x: 1.7
+    # Left of the URDF's root link [m, -20 to 20]. Source: assumed.
+    y: 0.0
+    # Above the URDF's root link [m, -20 to 20]. Source: assumed.
+    z: 2.1
+    # Downward [rad, -1.58 to 1.58]. Source: assumed.
+    pitch: 0.35
+  # Two parallel colour cameras, which Gazebo renders.
+  stereo:
+    # Whether the robot has them.
+    enabled: false
+    # Readings a second [Hz, 0.1 to 100]. Source: assumed.
+    rate: 10.0
+    # Standard deviation, as a share of full scale [0 to 1]. Source: assumed.
+    noise: 0.007
+    # Of an image [px, 16 to 4096]. Source: assumed.
+    width: 640
+    # The same [px, 16 to 4096]. Source: assumed.
+    height: 480
+    # Across [rad, 0.1 to 2.8]. Source: assumed.
+    field_of_view: 1.4
+    # Between the cameras [m, 0.01 to 3]. Source: assumed.
+    baseline: 0.12
+    # Their middle, ahead of the URDF's root link [m, -20 to 20]. Source: assumed.
+    x: 1.7
+    # Left of the URDF's root link [m, -20 to 20]. Source: assumed.
+    y: 0.0
+    # Above the URDF's root link [m, -20 to 20]. Source: assumed.
+    z: 1.9
+    # Downward [rad, -1.58 to 1.58]. Source: assumed.
+    pitch: 0.35
 
 # The driver. The simulated plants share its keys up to coast_time.
 hardware:

@@ -29,6 +29,10 @@
   <xacro:property name="suspension_mass" value="$(arg suspension_mass)"/>
   <xacro:arg name="wheel_mass" default="${defaults['wheel_mass']}"/>
   <xacro:property name="wheel_mass" value="$(arg wheel_mass)"/>
+  <xacro:arg name="wheel_torque" default="${defaults['wheel_torque']}"/>
+  <xacro:property name="wheel_torque" value="$(arg wheel_torque)"/>
+  <xacro:arg name="suspension_travel" default="${defaults['suspension_travel']}"/>
+  <xacro:property name="suspension_travel" value="$(arg suspension_travel)"/>
   <xacro:property name="beam" value="0.22"/>
 
   <xacro:include filename="shapes.xacro"/>

@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 <!-- One corner: support, cylinder rod, steering module, suspension and wheel. As in the paper, the
-     rod and the suspension are fixed. The FMU holds the ratio of the rack and pinion. -->
+     rod is fixed, and by default the suspension too. The FMU holds the ratio of rack and pinion. -->
 <robot xmlns:xacro="http://www.ros.org/wiki/xacro">
   <!-- Treads are only drawn. -->
   <xacro:macro name="treads" params="count index:=0">
@@ -52,10 +52,22 @@
       <xacro:box_inertial mass="${steering_module_mass}" x="0.26" y="${2 * leg}" z="0.18" xyz="0 0 -0.09"/>
       <xacro:cylinder radius="0.14" length="0.1" xyz="0 0 -0.05" material="chrome"/>
       <xacro:box size="0.24 ${2 * leg + 0.08} 0.08" xyz="0 0 -0.14" material="paint"/>
+      <xacro:if value="${suspension_travel > 0}">
+        <xacro:cylinder radius="0.025" length="0.3" xyz="0 ${leg} -0.3" material="chrome"/>
+        <xacro:cylinder radius="0.025" length="0.3" xyz="0 ${-leg} -0.3" material="chrome"/>
+      </xacro:if>
     </link>
 
-    <xacro:fixed_joint name="${name}_suspension_joint" parent="${name}_steering_module"
-                       child="${name}_suspension" xyz="0 0 -0.18"/>
+    <joint name="${name}_suspension_joint" type="${'prismatic' if suspension_travel else 'fixed'}">
+      <parent link="${name}_steering_module"/>
+      <child link="${name}_suspension"/>
+      <origin xyz="0 0 -0.18"/>
+      <!-- A URDF has no springs. In Gazebo, the Vehicle plugin is the spring and the damper. -->
+      <xacro:if value="${suspension_travel > 0}">
+        <axis xyz="0 0 1"/>
+        <limit lower="${-suspension_travel}" upper="${suspension_travel}" effort="1e7" velocity="20"/>
+      </xacro:if>
+    </joint>
     <link name="${name}_suspension">
       <!-- Two legs, one each side of the tyre. -->
       <xacro:inertial mass="${suspension_mass}" xyz="0 0 ${-drop / 2}"
@@ -73,6 +85,7 @@
       <child link="${name}_wheel"/>
       <origin xyz="0 0 ${-drop}"/>
       <axis xyz="0 1 0"/>
+      <limit effort="${wheel_torque}" velocity="200"/>
       <dynamics damping="20"/>
     </joint>
     <link name="${name}_wheel">

@@ -35,3 +35,16 @@ class SharedJoint(SteeringAxis):
 
 # None where no plugin has offered the joint.
 def find_shared_joint(name: str, /) -> SharedJoint | Any: ...
+
+# shared_vehicle.hpp says what each list holds.
+class SharedVehicle:
+    wheel_commands: Sequence[float]
+    wheel_angles: list[float]
+    wheel_speeds: list[float]
+    wheel_loads: list[float]
+    truth: list[float]
+    gnss: list[float]
+    imu: list[float]
+    torques: list[float]
+
+def find_shared_vehicle(name: str, /) -> SharedVehicle | Any: ...

@@ -7,6 +7,7 @@ import signal
 import tempfile
 import threading
 import uuid
+import xml.etree.ElementTree as ET
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,6 @@ from agribot_fmi_system.axes import start_episodes
 from agribot_fmi_system.gazebo_world import MODEL_NAME, PLUGIN_FILE, add_fmu_plugin, write_world
 from agribot_fmi_system.plant import Array, Episode, Samples
 from agribot_fmi_system.resolve import resolve
-
-SETTLING_TIME = 0.3  # s for the robot to take its weight on the wheels
 
 
 def gazebo_problem() -> str | None:
@@ -65,6 +64,7 @@ class GazeboPlant:
     """Each steering joint is a slot. Joints beyond `size` hold still with a closed valve."""
 
     name = "gazebo"
+    _settling_time = 0.3  # s for the robot to take its weight on the wheels
 
     def __init__(self, config: Config, size: int | None = None) -> None:
         if problem := gazebo_problem():
@@ -87,17 +87,25 @@ class GazeboPlant:
 
         robot = robot_urdf(config)
         add_fmu_plugin(robot, settings)
-        world = f"agribot_{uuid.uuid4().hex[:12]}"
+        self.world = f"agribot_{uuid.uuid4().hex[:12]}"
         with tempfile.TemporaryDirectory() as folder:
-            self._server = start_server(write_world(config, robot, Path(folder), world, False))
-        self._server.run(True, round(SETTLING_TIME / config.actuator.step), False)
+            self._server = start_server(self._write_world(config, robot, Path(folder)))
+        self._server.run(True, 1, False)
         self._joints = [
-            _core.find_shared_joint(f"{world}/{MODEL_NAME}/{name}") for name in settings
+            _core.find_shared_joint(f"{self.world}/{MODEL_NAME}/{name}") for name in settings
         ]
-        if None in self._joints:
+        if not self._connect():
             self.close()
             source = config.robot.urdf or "the robot"
             raise InputError(f"Gazebo could not load {source}. Its messages above say why.")
+        self._server.run(True, round(self._settling_time / config.actuator.step) - 1, False)
+
+    def _write_world(self, config: Config, robot: ET.Element, folder: Path) -> Path:
+        return write_world(config, robot, folder, self.world, False, parked=True)
+
+    def _connect(self) -> bool:
+        """Whether the plugins have loaded."""
+        return None not in self._joints
 
     @property
     def plugin_time(self) -> float:

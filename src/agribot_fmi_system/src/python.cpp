@@ -5,6 +5,7 @@
 #include "agribot_fmi_system/fmu_run.hpp"
 #include "agribot_fmi_system/rig.hpp"
 #include "agribot_fmi_system/shared_joint.hpp"
+#include "agribot_fmi_system/shared_vehicle.hpp"
 
 namespace py = pybind11;
 using namespace agribot_fmi_system;
@@ -132,4 +133,15 @@ PYBIND11_MODULE(_core, module)
     .def_readonly("error", &SharedJoint::error)
     .def_property_readonly("busy", [](const SharedJoint & joint) { return seconds(joint.busy); });
   module.def("find_shared_joint", &find_shared_joint);
+
+  py::class_<SharedVehicle, std::shared_ptr<SharedVehicle>>(module, "SharedVehicle")
+    .def_readwrite("wheel_commands", &SharedVehicle::wheel_commands)
+    .def_readonly("wheel_angles", &SharedVehicle::wheel_angles)
+    .def_readonly("wheel_speeds", &SharedVehicle::wheel_speeds)
+    .def_readonly("wheel_loads", &SharedVehicle::wheel_loads)
+    .def_readonly("truth", &SharedVehicle::truth)
+    .def_readonly("gnss", &SharedVehicle::gnss)
+    .def_readonly("imu", &SharedVehicle::imu)
+    .def_readonly("torques", &SharedVehicle::torques);
+  module.def("find_shared_vehicle", &find_shared_vehicle);
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agribot_description.keys import assumed, key
 from agribot_description.sections.drive import Drive
+from agribot_description.sections.field import Field
 
 CORNERS = ("front_left", "front_right", "rear_left", "rear_right")
 
@@ -51,6 +52,19 @@ class Robot:
     steering_damping: float = assumed(
         50.0, "Viscous friction of bearing and gear", "N.m.s/rad", (0, 1e4), per_joint=True
     )
+    tyre_stiffness: float = assumed(4e5, "Upward, with the soil under it", "N/m", (2e4, 1e7))
+    tyre_damping: float = assumed(8000.0, "The same", "N.s/m", (0, 1e6))
+    tyre_peak_slip: float = assumed(
+        0.15, "Slip, or slip angle, at which a tyre slides", "1", (0.01, 1)
+    )
+    tyre_relaxation_length: float = assumed(
+        0.3, "Rolling over which a tyre's stretch and twist fall to 1/e", "m", (0.02, 5)
+    )
+    scrub_speed: float = assumed(0.5, "Rolling speed that halves scrub torque", "m/s", (0.01, 100))
+    wheel_torque: float = assumed(3000.0, "The most that a hub motor gives", "N.m", (10, 1e6))
+    suspension_travel: float = key(0.0, "Either way from rest; 0 is fixed", "m", (0, 0.1), _PAPER)
+    suspension_stiffness: float = assumed(1e5, "Of each spring", "N/m", (1e3, 1e7))
+    suspension_damping: float = assumed(8000.0, "Of each damper", "N.s/m", (0, 1e6))
     wheel_load: float | None = key(
         None, "Load on a wheel; null shares the URDF's weight", "N", (0, 1e6), per_joint=True
     )
@@ -60,4 +74,7 @@ class Robot:
         source="friction values from Noon 1994",
         choices=tuple(TERRAIN_FRICTION),
     )
+    world: str = key("flat", "What sim.launch.py gives Gazebo", choices=("flat", "field"))
+    engine: str = key("dart", "Gazebo's physics", choices=("dart", "bullet-featherstone"))
     drive: Drive = field(default_factory=Drive)
+    field: Field = field(default_factory=Field)

@@ -27,6 +27,8 @@ public:
 
   /// Why the FMU has stopped, or empty. An exception must not cross Gazebo's loop.
   std::string error;
+  /// What the actuator put on the joint in the last step. NaN where the FMU holds its own load.
+  double torque = 0.0;
   /// Wall time that the plugin has spent on this joint.
   Duration busy{0};
   /// The simulation time of the joint's state. gz_ros2_control does not pass it on.

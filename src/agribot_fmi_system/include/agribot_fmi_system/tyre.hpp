@@ -22,7 +22,15 @@ public:
   {
     damping_ = damping;
     stiffness_ = scrub_torque / slip_twist_;
-    twist_ = 0.0;
+    twist_ = torque_ = 0.0;
+  }
+
+  /// For a wheel that rolls, or carries another load: the share of the standing scrub torque that
+  /// is left, and the share of the twist that rolling has just undone.
+  void roll(double grip, double unwound)
+  {
+    grip_ = grip;
+    twist_ *= 1.0 - unwound;
   }
 
   /// Advance by one step, and give the torque against the motion.
@@ -30,13 +38,16 @@ public:
   {
     twist_ = std::clamp(twist_ + velocity * step, -slip_twist_, slip_twist_);
     const double strain = std::clamp(twist_ + relaxation_ * velocity, -slip_twist_, slip_twist_);
-    return stiffness_ * strain + damping_ * velocity;
+    return torque_ = grip_ * stiffness_ * strain + damping_ * velocity;
   }
+
+  /// What the last step gave.
+  double torque() const { return torque_; }
 
 private:
   double slip_twist_, relaxation_;
   double stiffness_ = 0.0, damping_ = 0.0;
-  double twist_ = 0.0;
+  double grip_ = 1.0, twist_ = 0.0, torque_ = 0.0;
 };
 
 }  // namespace agribot_fmi_system

@@ -3,6 +3,7 @@
 #include <gz/msgs/double.pb.h>
 
 #include <atomic>
+#include <cmath>
 #include <gz/common/Console.hh>
 #include <gz/plugin/Register.hh>
 #include <gz/sim/Model.hh>
@@ -19,6 +20,7 @@
 #include <list>
 
 #include "agribot_fmi_system/shared_joint.hpp"
+#include "params.hpp"
 
 namespace agribot_fmi_system
 {
@@ -52,17 +54,6 @@ struct DrivenJoint
   std::atomic<bool> heard{false};
   double timeout = 0.0, silence = 0.0;
 };
-
-Settings read_params(const sdf::ElementConstPtr & joint)
-{
-  Settings::Values values;
-  for (auto param = joint->FindElement("param"); param; param = param->GetNextElement("param"))
-  {
-    values[param->Get<std::string>("name")] =
-      param->GetValue() ? param->GetValue()->GetAsString() : "";
-  }
-  return Settings(values);
-}
 
 }  // namespace
 
@@ -115,6 +106,7 @@ public:
         joint.axis->command(joint.silence > joint.timeout ? 0.0 : joint.duty.load());
       }
       const double driven = drive(*joint.axis, info.dt);
+      joint.axis->torque = joint.axis->holds_load() ? NAN : driven + joint.axis->tyre().torque();
       if (joint.axis->holds_load())
       {
         ecm.SetComponentData<components::JointVelocityCmd>(joint.entity, {driven});
