@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -24,25 +24,28 @@ _FIRST_STAMP = 10**9
 _NOTHING = np.zeros(0)
 
 
-class _Bag:
-    def __init__(self, writer: Writer) -> None:
+class OpenBag:
+    def __init__(self, writer: Writer, types: Mapping[str, str]) -> None:
         self._writer, self._store = writer, get_typestore(Stores.ROS2_JAZZY)
         self._connections = {
             topic: writer.add_connection(f"/{topic}", kind, typestore=self._store)
-            for topic, kind in _TYPES.items()
+            for topic, kind in types.items()
         }
 
+    def make(self, kind: str, *fields: Any) -> Any:
+        """`kind` is such as "geometry_msgs/Point"."""
+        return self._store.types[kind.replace("/", "/msg/")](*fields)
+
     def write(self, topic: str, stamp: int, *fields: Any) -> None:
-        message = self._store.types[_TYPES[topic]](*fields)
+        connection = self._connections[topic]
+        message = self._store.types[connection.msgtype](*fields)
         self._writer.write(
-            self._connections[topic], stamp, self._store.serialize_cdr(message, _TYPES[topic])
+            connection, stamp, self._store.serialize_cdr(message, connection.msgtype)
         )
 
-    def _header(self, stamp: int, frame: str = "") -> Any:
-        types = self._store.types
-        return types["std_msgs/msg/Header"](
-            types["builtin_interfaces/msg/Time"](*divmod(stamp, 10**9)), frame
-        )
+    def header(self, stamp: int, frame: str = "") -> Any:
+        time = self.make("builtin_interfaces/Time", *divmod(stamp, 10**9))
+        return self.make("std_msgs/Header", time, frame)
 
     def joints(
         self,
@@ -55,14 +58,23 @@ class _Bag:
         frame: str = "",
     ) -> None:
         values = (np.ascontiguousarray(signal) for signal in (position, velocity, effort))
-        self.write(topic, stamp, self._header(stamp, frame), names, *values)
+        self.write(topic, stamp, self.header(stamp, frame), names, *values)
 
     def note(self, stamp: int, joints: list[str], texts: list[str]) -> None:
         status = self._store.types["diagnostic_msgs/msg/DiagnosticStatus"]
         statuses = [
             status(0, joint, text, joint, []) for joint, text in zip(joints, texts, strict=True)
         ]
-        self.write(topics.DIAGNOSTICS, stamp, self._header(stamp), statuses)
+        self.write(topics.DIAGNOSTICS, stamp, self.header(stamp), statuses)
+
+
+class MoreTopics(Protocol):
+    """What a bag holds beside the steering."""
+
+    @property
+    def types(self) -> Mapping[str, str]: ...
+
+    def write(self, bag: OpenBag, row: int, stamp: int) -> None: ...
 
 
 def write_bag(
@@ -72,12 +84,13 @@ def write_bag(
     models: Sequence[JointModel],
     manifest: Mapping[str, Any],
     measured_only: bool = False,
+    more: MoreTopics | None = None,
 ) -> None:
     """Scenarios follow each other in time, one on each steering joint, as on the robot."""
     rows, runs = trace.requested_duty.shape
     period = round(trace.period * 1e9)
     with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
-        bag = _Bag(writer)
+        bag = OpenBag(writer, {**_TYPES, **(more.types if more else {})})
         stamp = _FIRST_STAMP
         bag.write(topics.MANIFEST, stamp, json.dumps(manifest))
         for first in range(0, runs, len(models)):
@@ -104,4 +117,6 @@ def write_bag(
                     bag.joints(
                         topics.REQUESTED, stamp, names, reference, effort=duty, frame=controller
                     )
+                if more:
+                    more.write(bag, row, stamp)
                 stamp += period

@@ -29,7 +29,7 @@ _USUAL_NAMES = {
 }
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return re.sub(r"[\s_\-\u200b]", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
@@ -41,10 +41,10 @@ def read_csv(path: Path, selection: Selection, prismatic: bool) -> tuple[Log, li
         ("length" if prismatic else "angle", selection.position),
         *(("duty", option) for option in duties),
     ]
-    names = {_folded(split_unit(option)[0]) for _, option in wanted if option}
+    names = {folded(split_unit(option)[0]) for _, option in wanted if option}
     names = names.union(*_USUAL_NAMES.values())
     table = Table(
-        path, lambda heading: bool({_folded(heading), _folded(name_and_unit(heading)[0])} & names)
+        path, lambda heading: bool({folded(heading), folded(name_and_unit(heading)[0])} & names)
     )
     chosen = [_choose(table, flag(kind), option) for kind, option in wanted]
     indices = [index for index, _ in chosen]
@@ -84,11 +84,11 @@ def _choose(table: Table, option: str, typed: str | None) -> tuple[int, str]:
     """A column's index, and the unit that was typed for it."""
     headings = table.headings
     name, unit = (typed, "") if typed in headings else split_unit(typed or "")
-    keys = {_folded(name)} if name else _USUAL_NAMES[option]
+    keys = {folded(name)} if name else _USUAL_NAMES[option]
     matches = (
         [index for index, heading in enumerate(headings) if name and heading == name]
-        or [index for index, heading in enumerate(headings) if name and _folded(heading) in keys]
-        or [i for i, heading in enumerate(headings) if _folded(name_and_unit(heading)[0]) in keys]
+        or [index for index, heading in enumerate(headings) if name and folded(heading) in keys]
+        or [i for i, heading in enumerate(headings) if folded(name_and_unit(heading)[0]) in keys]
     )
     if len(matches) == 1:
         return matches[0], unit

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from agribot_bringup.logs.cells import Column, decimal_marks, is_missing, is_value
 from agribot_bringup.logs.signals import is_unit
@@ -28,6 +29,19 @@ _SUFFIXED = re.compile(r"(.+?)(?: in |\s*[_/ ]\s*|(?=[%°]))([^\s_/]+)")
 Row = tuple[int, list[str]]  # its line, and its cells
 
 
+class Contents(NamedTuple):
+    """What a table holds, in the words of its messages."""
+
+    key: str  # what every row must have
+    files: str
+    shape: str
+
+
+LOG = Contents(
+    "time", "a CSV file or a bag", "A log is a bag, or a table of time, duty and position"
+)
+
+
 def name_and_unit(heading: str) -> tuple[str, str]:
     """As in "angle [deg]", "angle_deg" and "duty %". The a of pwm_a is no unit."""
     if found := _BRACKETED.fullmatch(heading):
@@ -41,9 +55,12 @@ def name_and_unit(heading: str) -> tuple[str, str]:
 class Table:
     """`expected` tells a heading that is looked for, which marks the header among other rows."""
 
-    def __init__(self, path: Path, expected: Callable[[str], bool]) -> None:
+    def __init__(
+        self, path: Path, expected: Callable[[str], bool], contents: Contents = LOG
+    ) -> None:
         self.source, self.notes = str(path), list[str]()
-        self._text = _text(path)
+        self.incomplete = list[int]()  # lines that `columns` passed over although they hold values
+        self._contents, self._text = contents, _text(path, contents.files)
         self._separator = max(_SEPARATORS, key=self._share_of_values)
         sample = self._sample(self._separator)
         first = self._first_values(sample)
@@ -70,9 +87,9 @@ class Table:
         self.decimal_marks = decimal_marks(cell for _, cells in sample[first:] for cell in cells)
 
     def columns(self, indices: Sequence[int]) -> list[Column]:
-        """The first must be the time. Rows of text are passed over, as are totals at the end."""
+        """The first must be the key. Rows of text are passed over, as are totals at the end."""
         lines, cells = list[int](), [list[str]() for _ in indices]
-        width, passed, untimed = len(self.headings), [], list[Row]()
+        width, passed, untimed, key = len(self.headings), [], list[Row](), self._contents.key
         for line, row in self._rows(self._separator):
             if line <= (self._header_line or self._first_line - 1):
                 continue
@@ -82,13 +99,15 @@ class Table:
                 comment = row[0][:1] == "#"
                 if not below_header and row != self.headings:
                     passed.append(line)
-                    if any(map(is_value, own)) and not (comment or is_missing(own[0])):
-                        untimed.append((line, own))
+                    if any(map(is_value, own)) and not comment:
+                        self.incomplete.append(line)
+                        if not is_missing(own[0]):
+                            untimed.append((line, own))
                 continue
             if untimed:
                 raise InputError(
                     f'{self.source}:{untimed[0][0]}: "{self.headings[indices[0]]}" is '
-                    f'"{untimed[0][1][0][:40]}", which is not a time. Mend or remove the row.'
+                    f'"{untimed[0][1][0][:40]}", which is not a {key}. Mend or remove the row.'
                 )
             if any(row[width:]):
                 raise InputError(
@@ -100,12 +119,12 @@ class Table:
                 column.append(cell)
         if len(untimed) > 5 or len(passed) > 10 * len(lines) or not lines:
             raise InputError(
-                f'{self.source}: "{self.headings[indices[0]]}" holds no time from line '
-                f"{untimed[0][0] if untimed else self._first_line} on. Is it the time's column?"
+                f'{self.source}: "{self.headings[indices[0]]}" holds no {key} from line '
+                f"{untimed[0][0] if untimed else self._first_line} on. Is it the {key}'s column?"
             )
         if passed:
             self.notes.append(
-                f"{self.source}: passed over {len(passed)} rows without a time, the first on line "
+                f"{self.source}: passed over {len(passed)} rows without a {key}, the first on line "
                 f"{passed[0]}."
             )
         return [
@@ -161,8 +180,8 @@ class Table:
             if sum(map(is_value, cells)) > 1 and all(is_value(c) or is_missing(c) for c in own):
                 return first
         raise InputError(
-            f"{self.source} has no rows of numbers in its first {_SAMPLE_LINES} lines. A log is a "
-            "bag, or a table of time, duty and position with commas, semicolons, tabs or spaces."
+            f"{self.source} has no rows of numbers in its first {_SAMPLE_LINES} lines. "
+            f"{self._contents.shape} with commas, semicolons, tabs or spaces."
         )
 
 
@@ -176,14 +195,12 @@ def _is_unit_row(cells: list[str]) -> bool:
     return units > len(filled) / 2
 
 
-def _text(path: Path) -> str:
+def _text(path: Path, files: str) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(
-            f"{path}: {error.strerror}. Give the path of a CSV file or a bag."
-        ) from None
+        raise InputError(f"{path}: {error.strerror}. Give the path of {files}.") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is over the limit of 256 MiB. Split it, and give the parts.")
     for start, what in _NOT_TEXT.items():
@@ -192,6 +209,6 @@ def _text(path: Path) -> str:
     # A logger that loses power leaves zeros at the end of its file.
     text = decode(data).rstrip("\0\x1a").replace("\ufeff", "")
     if "\0" in text:
-        raise InputError(f"{path} is not text. Give the path of a CSV file or a bag.")
+        raise InputError(f"{path} is not text. Give the path of {files}.")
     # Such as full-width digits. The ordinal sign is a common stand-in for that of degrees.
     return unicodedata.normalize("NFKC", text.replace("º", "°"))

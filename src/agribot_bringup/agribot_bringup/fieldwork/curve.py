@@ -1,0 +1,100 @@
+"""Turns waypoints into a smooth curve."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
+
+from agribot_fmi_system.plant import Array
+
+Points = NDArray[np.complex128]
+
+SPACING = 0.05  # m between the points of a curve
+TURN_RADIUS = 2.4  # m, where the waypoints leave room for it
+EASING = 0.6  # m; the deviation of the Gaussian that ramps the curvature
+_TOLERANCE = 0.03  # m; waypoints this near a straight line lie on it
+_MOST_CUT = 1.3  # m by which an arc may miss its corner
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Equally spaced points."""
+
+    points: Points
+    heading: Array  # unwrapped
+    curvature: Array
+    spacing: float
+
+    @property
+    def length(self) -> float:
+        return self.spacing * (len(self.points) - 1)
+
+    def locate(self, point: complex, near: int) -> tuple[int, complex]:
+        """The closest point's index, found from `near`, and the offset from it: ahead + i left.
+
+        The search only slides along the curve, so a path may cross or repeat itself.
+        """
+        for _ in range(8):
+            heading = self.heading[near]
+            offset = (point - self.points[near]) * complex(math.cos(heading), -math.sin(heading))
+            moved = min(max(near + round(offset.real / self.spacing), 0), len(self.points) - 1)
+            if moved == near:
+                break
+            near = moved
+        return near, complex(offset)
+
+
+def curve_through(waypoints: Points) -> Curve:
+    """Straight between the waypoints, with arcs at the corners that ease in and out."""
+    rounded, spacing = _resampled(_with_arcs(_corners(waypoints)))
+    # Mirrored through its ends, the curve keeps them and its direction there.
+    pad = math.ceil(4 * EASING / spacing) + 1
+    eased = gaussian_filter1d(np.pad(rounded, pad, "reflect", reflect_type="odd"), EASING / spacing)
+    points, spacing = _resampled(eased[pad:-pad])
+    # From the chords, so that a reversal shows as half a turn between two of them.
+    chords = np.unwrap(np.angle(np.diff(points)))
+    chords = np.pad(chords, 1, "edge")
+    return Curve(points, (chords[1:] + chords[:-1]) / 2, np.diff(chords) / spacing, spacing)
+
+
+def _resampled(points: Points) -> tuple[Points, float]:
+    along = np.append(0.0, np.cumsum(np.abs(np.diff(points))))
+    count = max(math.ceil(along[-1] / SPACING), 2)
+    return np.interp(np.linspace(0, along[-1], count + 1), along, points), along[-1] / count
+
+
+def _corners(points: Points) -> Points:
+    """Douglas and Peucker's simplification, which also takes the jitter off a recorded track."""
+    keep, spans = {0, len(points) - 1}, [(0, len(points) - 1)]
+    while spans:
+        first, last = spans.pop()
+        chord, between = points[last] - points[first], points[first + 1 : last] - points[first]
+        share = np.clip((between * chord.conjugate()).real / (abs(chord) ** 2 or 1.0), 0, 1)
+        distance = np.abs(between - share * chord)
+        if len(distance) and distance.max() > _TOLERANCE:
+            farthest = first + 1 + int(distance.argmax())
+            keep.add(farthest)
+            spans += [(first, farthest), (farthest, last)]
+    kept = points[sorted(keep)]
+    return kept[np.append(True, np.diff(kept) != 0)]
+
+
+def _with_arcs(corners: Points) -> Points:
+    legs = np.diff(corners)
+    turns = np.angle(legs[1:] / legs[:-1])
+    tangents = np.pad(np.tan(np.abs(turns) / 2), 1)
+    # Each leg is shared between the arcs at its ends, as if they had the same radius.
+    fits = np.abs(legs) / np.maximum(tangents[:-1] + tangents[1:], 1e-12)
+    pieces = [corners[:1]]
+    for index, turn in enumerate(turns):
+        cut = max(1 / math.cos(turn / 2) - 1, 1e-12)  # for each metre of radius
+        wanted = min(max(TURN_RADIUS, _TOLERANCE / cut), _MOST_CUT / cut)
+        radius = min(wanted, fits[index], fits[index + 1])
+        ahead = legs[index] / abs(legs[index])
+        start = corners[index + 1] - ahead * radius * tangents[index + 1]
+        spoke = -1j * ahead * math.copysign(radius, turn)
+        swept = np.linspace(0, turn, 2 + int(radius * abs(turn) / SPACING))
+        pieces.append(start + spoke * np.expm1(1j * swept))
+    return np.concatenate([*pieces, corners[-1:]])
