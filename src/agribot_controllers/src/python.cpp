@@ -15,6 +15,8 @@ using agribot_controllers::PidGains;
 using agribot_controllers::SteeringLoop;
 using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
 using Batch = std::vector<Pid>;
+// It is a class of its own in Python, not a list.
+PYBIND11_MAKE_OPAQUE(Batch)
 
 namespace agribot_controllers
 {
