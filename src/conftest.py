@@ -109,7 +109,7 @@ def failing_fmu(tmp_path_factory):
         source = folder / "parts/sources/fmi2.c"
         fault = {
             "error": 'return fail(self, "the pump has seized");',
-            "nan": "self->model.value[jointTorque] = NAN; return fmi2OK;",
+            "nan": "self->model.valves[0].value[jointTorque] = NAN; return fmi2OK;",
         }[kind]
         line = "  const char * problem = model_step("
         assert line in source.read_text()

@@ -20,6 +20,7 @@ add_library(agribot_fmi_core ${AGRIBOT_FMI_LINKAGE}
   ${here}/src/flow_cylinder.cpp
   ${here}/src/fmi2_instance.cpp
   ${here}/src/fmi3_instance.cpp
+  ${here}/src/fmu_group.cpp
   ${here}/src/fmu_instance.cpp
   ${here}/src/fmu_library.cpp
   ${here}/src/fmu_run.cpp
@@ -41,21 +42,25 @@ set_target_properties(agribot_fmi_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY agribot_fmi_system)
 install(TARGETS agribot_fmi_python DESTINATION ${PYTHON_INSTALL_DIR}/agribot_fmi_system)
 
-# The FMU's variables come from the config schema's table.
+# The FMUs' variables come from the config schema's table.
 set(table ${here}/../agribot_description/agribot_description/valve_parameters.py)
 set(packager ${here}/valve_fmu/package_fmu.py)
-set(out ${CMAKE_CURRENT_BINARY_DIR}/valve_fmu)
-add_custom_command(OUTPUT ${out}/variables.h
-  COMMAND ${Python3_EXECUTABLE} ${packager} ${table} ${out} DEPENDS ${packager} ${table})
-add_library(agribot_valve MODULE ${here}/valve_fmu/fmi2.c ${out}/variables.h)
-set_target_properties(agribot_valve PROPERTIES PREFIX "" C_STANDARD 99 SKIP_BUILD_RPATH ON)
-target_compile_options(agribot_valve PRIVATE -O2 -fno-math-errno)
-target_include_directories(agribot_valve PRIVATE ${out})
-target_include_directories(agribot_valve SYSTEM PRIVATE ${fmpy}/c-code)
-target_link_libraries(agribot_valve PRIVATE m)
-add_custom_command(OUTPUT ${out}/agribot_valve.fmu
-  COMMAND ${Python3_EXECUTABLE} ${packager} ${table} ${out} $<TARGET_FILE:agribot_valve>
-  DEPENDS agribot_valve)
-add_custom_target(agribot_valve_fmu ALL DEPENDS ${out}/agribot_valve.fmu)
-install(FILES ${out}/agribot_valve.fmu ${here}/valve_fmu/SteeringActuator.mo
-  DESTINATION ${PYTHON_INSTALL_DIR}/agribot_fmi_system/share)
+set(share ${PYTHON_INSTALL_DIR}/agribot_fmi_system/share)
+foreach(kind valve pump)
+  set(name agribot_${kind})
+  set(out ${CMAKE_CURRENT_BINARY_DIR}/${kind}_fmu)
+  add_custom_command(OUTPUT ${out}/variables.h
+    COMMAND ${Python3_EXECUTABLE} ${packager} ${kind} ${table} ${out} DEPENDS ${packager} ${table})
+  add_library(${name} MODULE ${here}/valve_fmu/fmi2.c ${out}/variables.h)
+  set_target_properties(${name} PROPERTIES PREFIX "" C_STANDARD 99 SKIP_BUILD_RPATH ON)
+  target_compile_options(${name} PRIVATE -O2 -fno-math-errno)
+  target_include_directories(${name} PRIVATE ${out})
+  target_include_directories(${name} SYSTEM PRIVATE ${fmpy}/c-code)
+  target_link_libraries(${name} PRIVATE m)
+  add_custom_command(OUTPUT ${out}/${name}.fmu
+    COMMAND ${Python3_EXECUTABLE} ${packager} ${kind} ${table} ${out} $<TARGET_FILE:${name}>
+    DEPENDS ${name})
+  add_custom_target(${name}_fmu ALL DEPENDS ${out}/${name}.fmu)
+  install(FILES ${out}/${name}.fmu DESTINATION ${share})
+endforeach()
+install(FILES ${here}/valve_fmu/SteeringActuator.mo DESTINATION ${share})

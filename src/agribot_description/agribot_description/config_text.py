@@ -11,9 +11,12 @@ from typing import Any
 from agribot_description.keys import Key
 from agribot_description.schema import FORMAT, SECTIONS, Config, updated
 from agribot_description.sections.randomisation import STANDARD_SPREADS
-from agribot_description.valve_parameters import VALVE_PARAMETERS
+from agribot_description.valve_parameters import PUMP_PARAMETERS, VALVE_PARAMETERS
 
-_VALVE_KEYS = {p.name: Key(p.doc, p.unit, (p.low, p.high), p.source) for p in VALVE_PARAMETERS}
+_VALVE_KEYS = {
+    p.name: Key(p.doc, p.unit, (p.low, p.high), p.source)
+    for p in (*VALVE_PARAMETERS, *PUMP_PARAMETERS)
+}
 
 
 def config_data(config: Config, file_names_only: bool = False) -> dict[str, Any]:
@@ -51,7 +54,9 @@ def _with_built_in_values(config: Config) -> Config:
     """Spell out what the built-in FMU brings. Another FMU has parameters of its own."""
     if any(config.for_joint(joint).actuator.fmu for joint in config.robot.steering_joints):
         return config
-    parameters = {p.name: p.default for p in VALVE_PARAMETERS} | dict(config.actuator.parameters)
+    shared = all(config.for_joint(joint).actuator.shared for joint in config.robot.steering_joints)
+    table = (*VALVE_PARAMETERS, *(PUMP_PARAMETERS if shared else ()))
+    parameters = {p.name: p.default for p in table} | dict(config.actuator.parameters)
     spreads = {**STANDARD_SPREADS, **config.randomisation.parameters}
     return dataclasses.replace(
         config,

@@ -1,4 +1,4 @@
-"""The parameters of the built-in valve and cylinder. The FMU is generated from this table."""
+"""The parameters of the built-in valve, cylinder and pump. The FMUs are generated from them."""
 
 from typing import NamedTuple
 
@@ -51,6 +51,19 @@ VALVE_PARAMETERS = tuple(ValveParameter(*row) for row in (  # type: ignore[arg-t
     ("pinion_radius", 0.07, "m", 0.005, 1.0, "Pitch radius of the pinion that the rack turns"),
 ))
 # fmt: on
+
+PUMP_VALVES = 4
+PUMP_PARAMETERS = (
+    ValveParameter(
+        "pump_flow", 4e-4, "m3/s", 1e-6, 1e-1, "The most that the shared pump gives",
+        "assumed; 24 L/min, enough for two wheels at full speed",
+    ),
+    ValveParameter(
+        "supply_compliance", 1e-12, "m3/Pa", 1e-15, 1e-7,
+        "Oil that the supply line takes in for each pascal",
+        "assumed; a litre of oil, and no accumulator",
+    ),
+)  # fmt: skip
 
 # An FMU that outputs flow drives this cylinder too. valve_fmu/cylinder.h has the same names.
 CYLINDER_PARAMETERS = VALVE_PARAMETERS[

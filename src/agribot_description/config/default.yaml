@@ -116,6 +116,10 @@ robot:
 actuator:
   # Your own FMU; null is the built-in one.
   fmu: null
+  # One instance of the FMU serves all joints; the built-in one then has one pump for them.
+  shared: false
+  # What this joint's variables start with in the FMU, such as left_.
+  prefix: null
   # Step of the FMU and of the physics [s, 1e-05 to 0.01]. Source: assumed.
   step: 0.001
   # A shorter or longer step for the FMU alone; null is its fixed step, if it has one [s, 1e-07 to

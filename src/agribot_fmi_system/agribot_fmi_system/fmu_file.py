@@ -19,6 +19,7 @@ from agribot_fmi_system.units import Unit, declared_unit
 
 SHARE = Path(__file__).parent / "share"
 BUILT_IN_FMU = SHARE / "agribot_valve.fmu"
+PUMP_FMU = SHARE / "agribot_pump.fmu"
 MODELICA_MODEL = SHARE / "SteeringActuator.mo"
 INDEX = "agribot-fmu.tsv"
 
@@ -86,6 +87,10 @@ class FmuFile:
     fixed_step: float | None = None
     tolerance: float = 0.0  # of its default experiment; it can move the FMU's events
     saves_state: bool = False
+
+    @property
+    def built_in(self) -> bool:
+        return self.path in (BUILT_IN_FMU, PUMP_FMU)
 
     def names(self, *causalities: str) -> list[str]:
         return [name for name, item in self.variables.items() if item.causality in causalities]

@@ -12,7 +12,7 @@ from agribot_description.keys import Scalar
 from agribot_description.robot import SteeringJoint
 from agribot_description.sections.randomisation import STANDARD_SPREADS
 from agribot_description.valve_parameters import CYLINDER_PARAMETERS
-from agribot_fmi_system.fmu_file import BUILT_IN_FMU, FmuFile, FmuVariable
+from agribot_fmi_system.fmu_file import FmuFile, FmuVariable
 from agribot_fmi_system.signals import Binding
 from agribot_fmi_system.units import si_name
 
@@ -40,7 +40,7 @@ def configured_values(
     """The config's values for the FMU, checked, and in SI."""
     settable = _settable(fmu, binding)
     values: dict[str, float | str] = {}
-    if joint.prismatic and fmu.path == BUILT_IN_FMU:
+    if joint.prismatic and fmu.built_in:
         values["pinion_radius"] = 1.0  # the joint is the rod itself
     for name, value in config.actuator.parameters.items():
         where = config.where(f"actuator.parameters.{name}")

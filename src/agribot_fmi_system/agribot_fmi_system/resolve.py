@@ -1,5 +1,6 @@
 """Checks a config against its FMUs and URDF, and flattens it to the values that C++ takes."""
 
+import dataclasses
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,17 +9,18 @@ from agribot_description import Config, InputError
 from agribot_description.errors import suggest
 from agribot_description.loader import whole_ratio
 from agribot_description.robot import SteeringJoint, steering_joints
-from agribot_fmi_system.fmu_file import BUILT_IN_FMU, FmuFile, cached_folder, open_fmu
+from agribot_fmi_system.fmu_file import FmuFile, cached_folder, open_fmu
 from agribot_fmi_system.parameters import (
     Parameter,
     configured_values,
     joint_parameters,
     random_ranges,
 )
+from agribot_fmi_system.sharing import Member, joint_fmus, own_ranges
 from agribot_fmi_system.signals import Binding, bind, with_units
 from agribot_hardware.settings import guard_settings
 
-USUAL_RECORDS = ("pressureA", "pressureB", "spoolPosition")
+USUAL_RECORDS = ("pressureA", "pressureB", "spoolPosition", "pumpPressure")
 _CYLINDER_RECORDS = ("pressureA", "pressureB")
 
 
@@ -38,8 +40,9 @@ class JointModel:
     binding: Binding
 
     @property
-    def built_in(self) -> bool:
-        return self.fmu.path == BUILT_IN_FMU
+    def shared(self) -> bool:
+        """Whether its FMU instance serves the robot's other such joints too."""
+        return "shared" in self.settings
 
     def host_settings(self) -> dict[str, str]:
         """The settings with the FMU's prepared folder, which this unpacks if need be."""
@@ -48,11 +51,13 @@ class JointModel:
 
 def resolve(config: Config) -> tuple[JointModel, ...]:
     """A model for each steering joint. Raises InputError where config and FMU disagree."""
-    fmu_at = functools.cache(open_fmu)
+    joints = steering_joints(config)
+    configs = {joint.name: config.for_joint(joint.name) for joint in joints}
+    fmus = joint_fmus(configs, functools.cache(open_fmu))
     parts = []
-    for joint in steering_joints(config):
-        own = config.for_joint(joint.name)
-        fmu = with_units(own, fmu_at(own.actuator.fmu))
+    for joint in joints:
+        own = configs[joint.name]
+        fmu = with_units(own, fmus[joint.name])
         parts.append((joint, own, fmu, bind(own, joint, fmu)))
     recorded = config.actuator.record
     if recorded is None:
@@ -61,7 +66,25 @@ def resolve(config: Config) -> tuple[JointModel, ...]:
             for name in USUAL_RECORDS
             if all(name in _recordable(fmu, binding) for _, _, fmu, binding in parts)
         )
-    return tuple(_model(*part, recorded) for part in parts)
+    models = [_model(*part, recorded) for part in parts]
+    ranges = own_ranges(
+        [
+            Member(
+                joint.name,
+                own,
+                fmu,
+                binding,
+                configured_values(own, joint, fmu, binding),
+                model.ranges,
+            )
+            for (joint, own, fmu, binding), model in zip(parts, models, strict=True)
+            if model.shared
+        ]
+    )
+    return tuple(
+        dataclasses.replace(model, ranges=ranges.get(model.joint.name, model.ranges))
+        for model in models
+    )
 
 
 def resolve_joint(config: Config, name: str | None) -> JointModel:
@@ -115,6 +138,8 @@ def _model(
         **{f"variable.{role}": variable.name for role, variable in binding.variables.items()},
         **{f"parameter.{name}": str(value) for name, value in values.items()},
         "record": ";".join(recorded),
+        **({"shared": fmu.sha256[:16]} if actuator.shared else {}),
+        **({"prefix": actuator.prefix} if actuator.prefix else {}),
     }
     varies = config.randomisation.enabled
     ranges = random_ranges(config, fmu, parameters) if varies else {}

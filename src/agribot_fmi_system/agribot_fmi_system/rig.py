@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import uuid
 from collections.abc import Sequence
 
 from agribot_description import Config
@@ -28,10 +29,15 @@ class RigPlant:
         self.size = size
         self.update_rate = config.hardware.update_rate
         settings = [model.host_settings() for model in self.models]
-        self._axes = [_core.RigAxis(settings[slot % len(settings)]) for slot in range(size)]
+        # Each run of slots through the joints is one machine, within which they may share an FMU.
+        machines = [{"machine": uuid.uuid4().hex} for _ in range(0, size, len(settings))]
+        self._axes = [
+            _core.RigAxis(settings[slot % len(settings)] | machines[slot // len(settings)])
+            for slot in range(size)
+        ]
         if threads is None:
             # Instances of other FMUs may share state without saying so.
-            safe = all(model.built_in for model in self.models)
+            safe = all(model.fmu.built_in for model in self.models)
             threads = min(len(os.sched_getaffinity(0)), 8) if safe else 1
         self._rig = _core.Rig(
             self._axes, round(1 / self.update_rate / config.actuator.step), threads

@@ -10,7 +10,7 @@ from agribot_description import Config, InputError
 from agribot_description.errors import suggest
 from agribot_description.robot import SteeringJoint
 from agribot_description.sections.actuator import Variables
-from agribot_fmi_system.fmu_file import BUILT_IN_FMU, FmuFault, FmuFile, FmuVariable
+from agribot_fmi_system.fmu_file import FmuFault, FmuFile, FmuVariable
 from agribot_fmi_system.units import parse_unit
 
 OUTPUTS = ("torque", "flow", "own_position")
@@ -187,7 +187,7 @@ def _check(
     wanted = _ROLES[role].units[joint.prismatic]
     expected = parse_unit(wanted)
     # The built-in FMU drives a prismatic joint with a pinion radius of one.
-    if not expected or not variable.conversion or fmu.path == BUILT_IN_FMU:
+    if not expected or not variable.conversion or fmu.built_in:
         return
     # 1/min is revolutions to some, and radians to others.
     vague = (variable.unit or "").startswith("1/") and variable.converts

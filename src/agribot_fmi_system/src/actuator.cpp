@@ -7,15 +7,17 @@
 namespace agribot_fmi_system
 {
 
-Actuator::Actuator(std::shared_ptr<const PreparedFmu> fmu, const Settings & settings)
-: fmu_step_(settings.number("fmu_step", 0.0, 1.0, 0.0)),
+Actuator::Actuator(
+  std::shared_ptr<const PreparedFmu> fmu, const Settings & settings, const JointState & joint)
+: joint_(joint),
   sign_(settings.text("reverse_output", "false") == "true" ? -1.0 : 1.0),
-  hosted_(fmu, settings),
   command_(settings),
   lower_(settings.number("lower", -1e3, 1e3, -1e3)),
   upper_(settings.number("upper", lower_, 1e3, 1e3)),
-  fmu_(std::move(fmu))
+  fmu_(std::move(fmu)),
+  configured_(HostedFmu::configured(*fmu_, settings))
 {
+  group_ = find_group(fmu_, settings);
   bind_output(settings);
   bind_input(kDuty, settings, "variable.input", "actuatorInput");
   bind_input(kPosition, settings, "variable.position", "jointPosition");
@@ -27,6 +29,22 @@ Actuator::Actuator(std::shared_ptr<const PreparedFmu> fmu, const Settings & sett
     bind_input(kPressureB, settings, "variable.pressure_b", "pressureB");
   }
   bind_recorded(settings);
+  for (const Actuator * other : group_->members)
+  {
+    if (other->inputs_.front().reference == inputs_.front().reference)
+    {
+      throw std::invalid_argument(
+        "Two joints that share an FMU have the same input. Prepare it for each with --joint.");
+    }
+  }
+  group_->members.push_back(this);
+  group_->started = false;
+}
+
+Actuator::~Actuator()
+{
+  auto & members = group_->members;
+  members.erase(std::find(members.begin(), members.end(), this));
 }
 
 void Actuator::bind_output(const Settings & settings)
@@ -94,10 +112,53 @@ bool Actuator::is_ours(const std::string & parameter) const
   return is_host_parameter(parameter) || (cylinder_ && FlowCylinder::has(parameter));
 }
 
-void Actuator::reset(double position, const Parameters & parameters)
+void Actuator::reset(const Parameters & parameters)
 {
+  parameters_ = parameters;
+  just_reset_ = true;
+  group_->started = false;
+  // Otherwise the last member's reset does it, or the FMU's next use.
+  const auto & members = group_->members;
+  if (std::all_of(members.begin(), members.end(), [](auto * own) { return own->just_reset_; }))
+  {
+    start();
+  }
+}
+
+void Actuator::start()
+{
+  FmuGroup & group = *group_;
   std::vector<HostedFmu::Value> values;
-  for (const auto & [name, value] : parameters)
+  for (const Actuator * member : group.members)
+  {
+    values.insert(values.end(), member->configured_.begin(), member->configured_.end());
+  }
+  std::for_each(
+    group.members.rbegin(), group.members.rend(), [&](auto * own) { own->prepare(values); });
+  group.hosted.initialise(values);
+  for (Actuator * member : group.members)
+  {
+    member->set_inputs(0.0);
+  }
+  group.hosted.instance().exit_initialisation();
+  group.time = Duration::zero();
+  group.fmu_steps = 0;
+  group.failure.clear();
+  for (Actuator * member : group.members)
+  {
+    if (member->holds_load())
+    {
+      member->read_output();
+      member->followed_ = member->value_;
+    }
+  }
+  group.started = true;
+}
+
+/// Put this joint at time zero, and add what the FMU must be told of its episode.
+void Actuator::prepare(std::vector<HostedFmu::Value> & values)
+{
+  for (const auto & [name, value] : parameters_)
   {
     if (!is_ours(name))
     {
@@ -105,56 +166,102 @@ void Actuator::reset(double position, const Parameters & parameters)
       values.push_back({&fmu_->number(prefixed ? name.substr(4) : name), value, ""});
     }
   }
+  target_ = joint_.position;
   if (start_position_)
   {
-    values.push_back({start_position_, holds_load() ? sign_ * position : position, ""});
+    values.push_back({start_position_, holds_load() ? sign_ * target_ : target_, ""});
   }
   saved_.reset();
-  command_.reset(parameters);
-  Values signals{0.0, position};
+  command_.reset(parameters_);
+  time_ = Duration::zero();
+  signals_ = {0.0, joint_.position};
   if (cylinder_)
   {
-    cylinder_->reset(parameters);
-    signals[kPressureA] = cylinder_->pressure_a();
-    signals[kPressureB] = cylinder_->pressure_b();
-  }
-  hosted_.initialise(values);
-  set_inputs(signals);
-  hosted_.instance().exit_initialisation();
-  time_ = Duration::zero();
-  fmu_steps_ = 0;
-  last_velocity_ = 0.0;
-  if (holds_load())
-  {
-    read_output();
-    followed_ = value_;
-    target_ = position;
+    cylinder_->reset(parameters_);
+    signals_[kPressureA] = cylinder_->pressure_a();
+    signals_[kPressureB] = cylinder_->pressure_b();
   }
 }
 
-inline void Actuator::set_inputs(const Values & signals)
+inline void Actuator::sense(Duration step)
 {
-  Values values;
+  just_reset_ = false;
+  signals_[kDuty] = command_.step(joint_.duty, group_->time, step);
+  signals_[kPosition] = joint_.position;
+  signals_[kAcceleration] = (joint_.velocity - signals_[kVelocity]) / seconds(step);
+  signals_[kVelocity] = joint_.velocity;
+  if (cylinder_)
+  {
+    signals_[kPressureA] = cylinder_->pressure_a();
+    signals_[kPressureB] = cylinder_->pressure_b();
+  }
+}
+
+/// With the position that the joint will have `ahead` seconds from now.
+inline void Actuator::set_inputs(double ahead)
+{
+  Values signals = signals_, values;
+  signals[kPosition] += signals[kVelocity] * ahead;
   for (std::size_t i = 0; i < kSignals; ++i)
   {
     values[i] = signals[input_signals_[i]];
   }
-  inputs_.write(hosted_.instance(), values.data());
+  inputs_.write(group_->hosted.instance(), values.data());
 }
 
-inline void Actuator::advance(const Values & signals, double time, double step)
+inline void Actuator::do_step(double time, double step, double ahead)
 {
-  set_inputs(signals);
-  if (!hosted_.instance().do_step(time, step))
+  for (Actuator * member : group_->members)
   {
-    hosted_.instance().fail("a step: it asked to end the simulation");
+    member->set_inputs(ahead);
   }
+  if (!group_->hosted.instance().do_step(time, step))
+  {
+    group_->hosted.instance().fail("a step: it asked to end the simulation");
+  }
+}
+
+inline void Actuator::advance_group(Duration step)
+{
+  FmuGroup & group = *group_;
+  if (!group.failure.empty())
+  {
+    throw FmuError(group.failure);
+  }
+  for (Actuator * member : group.members)
+  {
+    member->sense(step);
+  }
+  const double start = seconds(group.time), own = group.fmu_step;
+  try
+  {
+    if (own > 0.0)
+    {
+      // With a longer step than ours, the FMU runs ahead.
+      const double end = seconds(group.time + step) - 1e-4 * own;
+      for (double time; (time = static_cast<double>(group.fmu_steps) * own) < end;)
+      {
+        do_step(time, own, time - start);
+        ++group.fmu_steps;
+      }
+    }
+    else
+    {
+      do_step(start, seconds(step), 0.0);
+    }
+  }
+  catch (const FmuError & error)
+  {
+    group.failure = error.what();
+    throw;
+  }
+  group.time += step;
 }
 
 inline void Actuator::read_output()
 {
   double value = 0.0;
-  output_.read(hosted_.instance(), &value);
+  output_.read(group_->hosted.instance(), &value);
   if (!std::isfinite(value))
   {
     std::ostringstream message;
@@ -166,36 +273,15 @@ inline void Actuator::read_output()
   value_ = sign_ * value;
 }
 
-/// Take the FMU's own steps until it has reached `end`. With a longer step than ours it runs ahead.
-void Actuator::catch_up(Values signals, double end)
+double Actuator::step(Duration step)
 {
-  const double start = seconds(time_), position = signals[kPosition];
-  for (double time; (time = static_cast<double>(fmu_steps_) * fmu_step_) < end - 1e-4 * fmu_step_;)
+  if (!group_->started)
   {
-    signals[kPosition] = position + signals[kVelocity] * (time - start);
-    advance(signals, time, fmu_step_);
-    ++fmu_steps_;
+    start();
   }
-}
-
-double Actuator::step(double duty, double position, double velocity, Duration step)
-{
-  const double h = seconds(step);
-  Values signals{
-    command_.step(duty, time_, step), position, velocity, (velocity - last_velocity_) / h};
-  last_velocity_ = velocity;
-  if (cylinder_)
+  if (time_ >= group_->time)
   {
-    signals[kPressureA] = cylinder_->pressure_a();
-    signals[kPressureB] = cylinder_->pressure_b();
-  }
-  if (fmu_step_ > 0.0)
-  {
-    catch_up(signals, seconds(time_ + step));
-  }
-  else
-  {
-    advance(signals, seconds(time_), h);
+    advance_group(step);
   }
   time_ += step;
   read_output();
@@ -203,36 +289,44 @@ double Actuator::step(double duty, double position, double velocity, Duration st
   {
     return value_;
   }
-  return cylinder_ ? cylinder_->step(value_, position, velocity, h) : follow(position, h);
+  const double h = seconds(step);
+  return cylinder_ ? cylinder_->step(value_, joint_.position, joint_.velocity, h) : follow(h);
 }
 
 /// The joint moves by as much as the FMU's position does, from wherever it started, up to its
 /// stops.
-double Actuator::follow(double position, double step)
+double Actuator::follow(double step)
 {
   // An FMU that has run ahead is met when the joint's time gets there.
-  const double lead = std::max(static_cast<double>(fmu_steps_) * fmu_step_ - seconds(time_), 0.0);
+  const double reached = static_cast<double>(group_->fmu_steps) * group_->fmu_step;
+  const double lead = std::max(reached - seconds(time_), 0.0);
   const double travel = (value_ - followed_) * step / (step + lead);
   followed_ += travel;
   target_ = std::clamp(target_ + travel, lower_, upper_);
-  return (target_ - position) / step;
+  return (target_ - joint_.position) / step;
 }
 
 void Actuator::save()
 {
-  hosted_.instance().save_state();
+  if (group_->members.size() > 1)
+  {
+    throw std::logic_error("One joint cannot save the state of an FMU that others are using.");
+  }
+  group_->hosted.instance().save_state();
   const double a = cylinder_ ? cylinder_->pressure_a() : 0.0;
   const double b = cylinder_ ? cylinder_->pressure_b() : 0.0;
-  saved_ = Saved{time_, fmu_steps_, last_velocity_, value_, followed_, target_, a, b, command_};
+  saved_ = Saved{time_, group_->fmu_steps, signals_[kVelocity], value_, followed_, target_, a,
+                 b,     command_};
 }
 
 void Actuator::restore()
 {
   const Saved & saved = saved_.value();
-  hosted_.instance().restore_state();
-  time_ = saved.time;
-  fmu_steps_ = saved.fmu_steps;
-  last_velocity_ = saved.last_velocity;
+  group_->hosted.instance().restore_state();
+  time_ = group_->time = saved.time;
+  group_->fmu_steps = saved.fmu_steps;
+  group_->failure.clear();
+  signals_[kVelocity] = saved.last_velocity;
   value_ = saved.value;
   followed_ = saved.followed;
   target_ = saved.target;
@@ -245,9 +339,13 @@ void Actuator::restore()
 
 void Actuator::read_recorded(double * values)
 {
+  if (!group_->started)
+  {
+    start();
+  }
   if (recorded_.size())
   {
-    recorded_.read(hosted_.instance(), values);
+    recorded_.read(group_->hosted.instance(), values);
   }
   for (const auto & [place, port] : recorded_pressures_)
   {

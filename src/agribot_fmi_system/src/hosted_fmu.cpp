@@ -1,5 +1,7 @@
 #include "agribot_fmi_system/hosted_fmu.hpp"
 
+#include <algorithm>
+
 namespace agribot_fmi_system
 {
 namespace
@@ -29,19 +31,25 @@ HostedFmu::HostedFmu(std::shared_ptr<const PreparedFmu> fmu, const Settings & se
   options_{flag(settings, "isolate"), flag(settings, "verbose")},
   reinstantiate_(flag(settings, "reinstantiate"))
 {
+  instance_ = FmuInstance::create(fmu_, options_);
+}
+
+std::vector<HostedFmu::Value> HostedFmu::configured(
+  const PreparedFmu & fmu, const Settings & settings)
+{
+  std::vector<Value> values;
   for (const auto & [name, text] : settings.below("parameter."))
   {
-    if (fmu_->variable(name).is_number())
+    if (fmu.variable(name).is_number())
     {
-      configured_.push_back({&fmu_->number(name), agribot_hardware::parse_number(name, text), ""});
+      values.push_back({&fmu.number(name), agribot_hardware::parse_number(name, text), ""});
     }
     else
     {
-      configured_.push_back({&fmu_->variable(name), 0.0, text});
+      values.push_back({&fmu.variable(name), 0.0, text});
     }
-    structural_ = structural_ || is_structural(*configured_.back().variable);
   }
-  instance_ = FmuInstance::create(fmu_, options_);
+  return values;
 }
 
 void HostedFmu::restart()
@@ -86,16 +94,15 @@ void HostedFmu::initialise(const std::vector<Value> & values)
     restart();
   }
   used_ = true;
-  if (structural_)
+  const auto structural = [](const Value & value) { return is_structural(*value.variable); };
+  if (std::any_of(values.begin(), values.end(), structural))
   {
     instance_->configure(true);
-    set(configured_, is_structural);
+    set(values, is_structural);
     instance_->configure(false);
   }
-  set(configured_, is_other);
   set(values, is_other);
   instance_->enter_initialisation();
-  set(configured_, is_input);
   set(values, is_input);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <future>
+#include <map>
 
 namespace agribot_fmi_system
 {
@@ -84,6 +85,19 @@ Rig::Rig(
   {
     throw std::invalid_argument("A rig needs at least one axis, and all must record alike.");
   }
+  std::map<const FmuGroup *, std::size_t> ends;
+  for (std::size_t i = 0; i < size(); ++i)
+  {
+    ends[&axes_[i]->group()] = i + 1;
+  }
+  for (std::size_t i = 0, end = 0; i < size(); ++i)
+  {
+    end = std::max(end, ends[&axes_[i]->group()]);
+    if (end == i + 1 && (end >= bounds_.back() + kInterleaved || end == size()))
+    {
+      bounds_.push_back(end);
+    }
+  }
 }
 
 void Rig::run(const double * duty, std::size_t cycles, double * samples, bool each_cycle)
@@ -93,17 +107,18 @@ void Rig::run(const double * duty, std::size_t cycles, double * samples, bool ea
     axes_[i]->command(duty[i]);
   }
   const double * sequence = each_cycle ? duty : nullptr;
-  const std::size_t parts =
-    std::clamp<std::size_t>(size() * cycles * steps_per_cycle_ / kStepsPerThread, 1, threads_);
+  const std::size_t blocks = bounds_.size() - 1;
+  const std::size_t parts = std::clamp<std::size_t>(
+    size() * cycles * steps_per_cycle_ / kStepsPerThread, 1, std::min(threads_, blocks));
   std::vector<std::future<void>> others;
   for (std::size_t part = 1; part < parts; ++part)
   {
     others.push_back(
       std::async(
-        std::launch::async, &Rig::run_part, this, size() * part / parts,
-        size() * (part + 1) / parts, cycles, sequence, samples));
+        std::launch::async, &Rig::run_part, this, blocks * part / parts,
+        blocks * (part + 1) / parts, cycles, sequence, samples));
   }
-  run_part(0, size() / parts, cycles, sequence, samples);
+  run_part(0, blocks / parts, cycles, sequence, samples);
   for (auto & other : others)
   {
     other.get();
@@ -111,13 +126,14 @@ void Rig::run(const double * duty, std::size_t cycles, double * samples, bool ea
 }
 
 void Rig::run_part(
-  std::size_t begin, std::size_t end, std::size_t cycles, const double * sequence, double * samples)
+  std::size_t first_block, std::size_t end_block, std::size_t cycles, const double * sequence,
+  double * samples)
 {
   const double period = seconds(axes_.front()->step()) * static_cast<double>(steps_per_cycle_);
   const std::size_t channels = channel_count();
-  for (std::size_t first = begin; first < end; first += kInterleaved)
+  for (std::size_t block = first_block; block < end_block; ++block)
   {
-    const std::size_t last = std::min(first + kInterleaved, end);
+    const std::size_t first = bounds_[block], last = bounds_[block + 1];
     for (std::size_t cycle = 0; cycle < cycles; ++cycle)
     {
       for (std::size_t i = first; sequence && i < last; ++i)

@@ -21,7 +21,7 @@ SteeringAxis::SteeringAxis(const Settings & settings)
 SteeringAxis::SteeringAxis(const Settings & settings, std::shared_ptr<const PreparedFmu> fmu)
 : settings_(completed(settings, *fmu)),
   guard_(settings_),
-  actuator_(fmu, settings_),
+  actuator_(fmu, settings_, joint_),
   tyre_(settings_),
   estimator_(settings_),
   sensor_(settings_),
@@ -40,7 +40,7 @@ void SteeringAxis::reset(const Episode & episode)
 {
   close();
   move_to(episode.position, 0.0);
-  actuator_.reset(position_, episode.parameters);
+  actuator_.reset(episode.parameters);
   tyre_.reset(
     kLoadScrub.in(episode.parameters, episode.scrub_torque),
     kLoadDamping.in(episode.parameters, configured_damping_));
@@ -48,7 +48,7 @@ void SteeringAxis::reset(const Episode & episode)
   disturbance_ = kDisturbance.in(episode.parameters, 0.0);
   disturbance_start_ = Duration(std::llround(1e9 * kDisturbanceStart.in(episode.parameters, 0.0)));
   sensor_.reset(episode.seed);
-  reading_ = sensor_.read(position_);
+  reading_ = sensor_.read(position());
   estimator_.reset(reading_);
   guard_.reset(reading_);
 }
@@ -57,13 +57,13 @@ void SteeringAxis::sample_motion(double period, double * channels)
 {
   if (period > 0.0)
   {
-    reading_ = sensor_.read(position_);
+    reading_ = sensor_.read(position());
   }
   channels[kPosition] = reading_;
   channels[kVelocity] = estimator_.update(reading_, period);
-  channels[kDuty] = duty_;
-  channels[kTruePosition] = position_;
-  channels[kTrueVelocity] = velocity_;
+  channels[kDuty] = joint_.duty;
+  channels[kTruePosition] = position();
+  channels[kTrueVelocity] = velocity();
   guard_.observe(reading_, channels[kVelocity], channels[kDuty], period);
   command(command_);
 }

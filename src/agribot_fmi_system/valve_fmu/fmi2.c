@@ -1,5 +1,6 @@
 /* The FMI 2.0 co-simulation interface of the built-in actuator. */
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,6 @@
 #include "model.c"
 
 #define MAX_STEP 1e3 /* s */
-#define STATE_HEAD_SIZE offsetof(Model, queue)
 
 typedef struct
 {
@@ -64,29 +64,30 @@ fmi2Status fmi2GetReal(
   }
   for (size_t i = 0; i < count; ++i)
   {
-    if (references[i] >= VARIABLE_COUNT)
+    if (references[i] >= REFERENCE_COUNT)
     {
       return fail(self, "unknown value reference");
     }
-    values[i] = self->model.value[references[i]];
+    values[i] = *model_value(&self->model, references[i]);
   }
   return fmi2OK;
 }
 
 static fmi2Status check_parameter(Instance * self, fmi2ValueReference reference, double value)
 {
-  if (reference < FIRST_PARAMETER || reference >= VARIABLE_COUNT || self->running)
+  const Declaration * declared = reference < REFERENCE_COUNT ? declaration(reference) : NULL;
+  if (!declared || !declared->is_parameter || self->running)
   {
     return fail(self, "only inputs can be set, and parameters until the end of initialisation");
   }
-  if (value >= DECLARED[reference].low && value <= DECLARED[reference].high)
+  if (value >= declared->low && value <= declared->high)
   {
     return fmi2OK;
   }
   char reason[160];
   snprintf(
-    reason, sizeof reason, "%s is %g; it must be from %g to %g", NAMES[reference], value,
-    DECLARED[reference].low, DECLARED[reference].high);
+    reason, sizeof reason, "%s is %g; it must be from %g to %g", declared->name, value,
+    declared->low, declared->high);
   return fail(self, reason);
 }
 
@@ -97,23 +98,18 @@ fmi2Status fmi2SetReal(
   Instance * self = component;
   for (size_t i = 0; i < count; ++i)
   {
-    if (references[i] >= FIRST_OUTPUT && check_parameter(self, references[i], values[i]) != fmi2OK)
+    const int is_input =
+      references[i] < VALVE_REFERENCES && references[i] % VARIABLE_COUNT < FIRST_OUTPUT;
+    if (!is_input && check_parameter(self, references[i], values[i]) != fmi2OK)
     {
       return fmi2Error;
     }
-    self->model.value[references[i]] = values[i];
+    *model_value(&self->model, references[i]) = values[i];
   }
   return fmi2OK;
 }
 
-/* A saved state is the head of a Model and then its queued commands, oldest first. */
-
-static size_t state_size(const void * state)
-{
-  size_t queued;
-  memcpy(&queued, (const char *)state + offsetof(Model, queued), sizeof queued);
-  return STATE_HEAD_SIZE + (queued > MAX_QUEUED_COMMANDS ? 0 : queued) * sizeof(Command);
-}
+static size_t state_size(const void * state) { return saved_state_size(state, SIZE_MAX); }
 
 fmi2Status fmi2GetFMUstate(fmi2Component component, fmi2FMUstate * state)
 {
@@ -123,17 +119,12 @@ fmi2Status fmi2GetFMUstate(fmi2Component component, fmi2FMUstate * state)
   {
     return fail(self, "a state can be saved only after initialisation");
   }
-  char * saved = realloc(*state, state_size(model));
+  char * saved = realloc(*state, model_state_size(model));
   if (!saved)
   {
     return fail(self, "out of memory");
   }
-  memcpy(saved, model, STATE_HEAD_SIZE);
-  for (size_t i = 0; i < model->queued; ++i)
-  {
-    memcpy(
-      saved + STATE_HEAD_SIZE + i * sizeof(Command), queued_command(model, i), sizeof(Command));
-  }
+  model_save(model, saved);
   *state = saved;
   return fmi2OK;
 }
@@ -141,8 +132,7 @@ fmi2Status fmi2GetFMUstate(fmi2Component component, fmi2FMUstate * state)
 fmi2Status fmi2SetFMUstate(fmi2Component component, fmi2FMUstate state)
 {
   Instance * self = component;
-  memcpy(&self->model, state, state_size(state));
-  self->model.first = 0;
+  model_restore(&self->model, state);
   self->running = 1;
   return fmi2OK;
 }
@@ -150,12 +140,7 @@ fmi2Status fmi2SetFMUstate(fmi2Component component, fmi2FMUstate state)
 fmi2Status fmi2DeSerializeFMUstate(
   fmi2Component component, const fmi2Byte bytes[], size_t size, fmi2FMUstate * state)
 {
-  size_t queued = MAX_QUEUED_COMMANDS + 1;
-  if (size >= STATE_HEAD_SIZE)
-  {
-    memcpy(&queued, bytes + offsetof(Model, queued), sizeof queued);
-  }
-  if (queued > MAX_QUEUED_COMMANDS || size != state_size(bytes))
+  if (!size || size != saved_state_size(bytes, size))
   {
     return fail(component, "these bytes are not a state of this FMU");
   }

@@ -1,176 +1,182 @@
-/* The valve and cylinder of SteeringActuator.mo, solved by hand. fmi2.c includes this file.
-   Pressures are above the tank's. */
+/* The whole FMU: one valve on a constant supply, or several on one pump. variables.h says which.
+   fmi2.c includes this file. */
 
-#include <math.h>
-#include <stddef.h>
+#include <string.h>
 
-#include "cylinder.h"
-#include "variables.h"
+#include "valve.c"
 
-#define MAX_SOLVER_STEP 1e-3     /* s */
-#define LAMINAR_PRESSURE 5e5     /* Pa; below this drop, flow is linear in it */
-#define MAX_QUEUED_COMMANDS 4096 /* a power of two; the longest delay at 2 kHz */
+#define HAS_PUMP (VALVES > 1)
+#define VALVE_REFERENCES (VALVES * VARIABLE_COUNT)
+#define REFERENCE_COUNT (VALVE_REFERENCES + (HAS_PUMP ? PUMP_VARIABLE_COUNT : 0))
+#define MAX_SOLVER_STEP 1e-3 /* s */
+#define VALVE_HEAD_SIZE offsetof(Valve, queue)
 
 typedef struct
 {
-  double due, duty;
-} Command;
-
-/* Plain data, so that a copy is a saved state. The queue is last, and a copy may leave out its
-   unused part. */
-typedef struct
-{
-  double value[VARIABLE_COUNT];
-  Cylinder cylinder;
-  double flow_gain, table_scale, flow_table[6], knot[6];
-  double step, spool_gain;
-  double newest_duty, delayed_duty;
-  size_t first, queued;
-  Command queue[MAX_QUEUED_COMMANDS];
+  double pump[PUMP_VARIABLE_COUNT];
+  Valve valves[VALVES];
 } Model;
 
-static Command * queued_command(Model * m, size_t index)
+/* Value references run through each valve's variables, and then the pump's. */
+static double * model_value(Model * m, size_t reference)
 {
-  return &m->queue[(m->first + index) % MAX_QUEUED_COMMANDS];
+  return reference < VALVE_REFERENCES
+           ? &m->valves[reference / VARIABLE_COUNT].value[reference % VARIABLE_COUNT]
+           : &m->pump[reference - VALVE_REFERENCES];
+}
+
+static const Declaration * declaration(size_t reference)
+{
+  return reference < VALVE_REFERENCES ? &DECLARED[reference % VARIABLE_COUNT]
+                                      : &PUMP_DECLARED[reference - VALVE_REFERENCES];
 }
 
 static void model_reset(Model * m)
 {
-  for (int i = 0; i < VARIABLE_COUNT; ++i)
+  for (int i = 0; i < PUMP_VARIABLE_COUNT; ++i)
   {
-    m->value[i] = DECLARED[i].start;
+    m->pump[i] = PUMP_DECLARED[i].start;
   }
-  m->step = m->newest_duty = m->delayed_duty = 0.0;
-  m->first = m->queued = 0;
+  for (int i = 0; i < VALVES; ++i)
+  {
+    valve_reset(&m->valves[i]);
+  }
 }
 
 /* Why the parameters make no machine, or NULL. */
 static const char * model_problem(const Model * m)
 {
-  const double * v = m->value;
-  if (v[rod_diameter] >= v[bore_diameter])
+  const char * problem = NULL;
+  for (int i = 0; i < VALVES && !problem; ++i)
   {
-    return "rod_diameter must be less than bore_diameter";
+    problem = valve_problem(&m->valves[i]);
   }
-  if (v[dead_band] >= v[saturation])
-  {
-    return "dead_band must be less than saturation";
-  }
-  if (v[flow_25] > v[flow_50] || v[flow_50] > v[flow_75])
-  {
-    return "flow_25, flow_50 and flow_75 must not fall";
-  }
-  return NULL;
+  return problem;
 }
 
-static void model_update_outputs(Model * m)
-{
-  double * v = m->value;
-  v[pressureA] = m->cylinder.pressure_a;
-  v[pressureB] = m->cylinder.pressure_b;
-  v[jointTorque] = cylinder_torque(&m->cylinder, v[jointVelocity]);
-}
-
+/* The first valve's supply_pressure is the pump's setting. */
 static void model_initialise(Model * m)
 {
-  double * v = m->value;
-#define COPY(name) m->cylinder.name = v[name];
-  CYLINDER_PARAMETERS(COPY)
-  cylinder_initialise(&m->cylinder);
-  m->flow_gain = v[rated_flow] / sqrt(v[rated_pressure_drop]);
-  m->table_scale = 4.0 / (v[saturation] - v[dead_band]);
-  const double table[] = {0.0, v[flow_25], v[flow_50], v[flow_75], 1.0, 1.0};
-  for (int i = 0; i < 6; ++i)
+  m->pump[pumpPressure] = m->valves[0].value[supply_pressure];
+  for (int i = 0; i < VALVES; ++i)
   {
-    m->flow_table[i] = table[i];
-    m->knot[i] = pow(i, v[flow_exponent]);
+    m->valves[i].value[supply_pressure] = m->pump[pumpPressure];
+    valve_initialise(&m->valves[i]);
   }
-  v[spoolPosition] = 0.0;
-  model_update_outputs(m);
 }
 
-/* The mean of the delayed command over a step, so that the response is smooth in the delay. */
-static double mean_delayed_duty(Model * m, double start, double step)
+/* The pump gives its full flow until the line reaches its setting. What the valves draw is taken
+   at the new pressure, which keeps a stiff line stable. */
+static void pump_step(Model * m, double step)
 {
-  double mean = m->delayed_duty;
-  while (m->queued && m->queue[m->first].due < start + step)
+  double conductance = m->pump[supply_compliance] / step;
+  double flows = conductance * m->pump[pumpPressure] + m->pump[pump_flow];
+  for (int i = 0; i < VALVES; ++i)
   {
-    const Command next = m->queue[m->first];
-    mean += (next.duty - m->delayed_duty) * (1.0 - larger(next.due - start, 0.0) / step);
-    m->delayed_duty = next.duty;
-    m->first = (m->first + 1) % MAX_QUEUED_COMMANDS;
-    --m->queued;
+    const double chamber = valve_fed_pressure(&m->valves[i]);
+    const double own = orifice(m->valves[i].gain, m->pump[pumpPressure], chamber).conductance;
+    conductance += own;
+    flows += own * chamber;
   }
-  return mean;
-}
-
-static double valve_opening(const Model * m, double spool)
-{
-  const double place = limited((fabs(spool) - m->value[dead_band]) * m->table_scale, 0.0, 4.0);
-  const int row = (int)place;
-  const double power = m->value[flow_exponent];
-  const double part = power == 1.0
-                        ? place - row
-                        : (pow(place, power) - m->knot[row]) / (m->knot[row + 1] - m->knot[row]);
-  const double share = m->flow_table[row] + part * (m->flow_table[row + 1] - m->flow_table[row]);
-  return spool < 0.0 ? share * m->value[retract_flow_ratio] : share;
-}
-
-/* A metering edge, linearised at the chamber's present pressure. */
-static Port orifice(double gain, double source, double pressure)
-{
-  const double drop = larger(fabs(source - pressure), LAMINAR_PRESSURE);
-  return (Port){0.0, gain > 0.0 ? gain / sqrt(drop) : 0.0, source};
-}
-
-static void solver_step(Model * m, double time, double angle)
-{
-  double * v = m->value;
-  /* Friction holds the spool until the pull on it passes half the hysteresis. */
-  const double pull = mean_delayed_duty(m, time, m->step) - v[spoolPosition];
-  const double travel =
-    m->spool_gain * (pull - limited(pull, -0.5 * v[hysteresis], 0.5 * v[hysteresis]));
-  const double spool = v[spoolPosition] + 0.5 * travel;
-  /* A spool that decays to zero would otherwise end in slow subnormal numbers. */
-  v[spoolPosition] = fabs(spool) < 1e-30 ? 0.0 : v[spoolPosition] + travel;
-
-  const double gain = m->flow_gain * valve_opening(m, spool);
-  const double source_a = spool > 0.0 ? v[supply_pressure] : 0.0;
-  Cylinder * c = &m->cylinder;
-  cylinder_step(
-    c, orifice(gain, source_a, c->pressure_a),
-    orifice(gain, v[supply_pressure] - source_a, c->pressure_b), angle, v[jointVelocity], m->step);
+  m->pump[pumpPressure] = limited(flows / conductance, 0.0, m->valves[0].value[supply_pressure]);
 }
 
 /* Why the step failed, or NULL. */
 static const char * model_step(Model * m, double time, double duration)
 {
-  double * v = m->value;
-  if (!isfinite(v[actuatorInput] + v[jointPosition] + v[jointVelocity]))
-  {
-    return "an input is not finite";
-  }
-  const double duty = limited(v[actuatorInput], -1.0, 1.0);
-  if (duty != m->newest_duty)
-  {
-    if (m->queued == MAX_QUEUED_COMMANDS)
-    {
-      return "the command changed more than 4096 times within the delay; use a longer step";
-    }
-    *queued_command(m, m->queued++) = (Command){time + v[delay], duty};
-    m->newest_duty = duty;
-  }
   const int steps = duration <= MAX_SOLVER_STEP ? 1 : (int)ceil(duration / MAX_SOLVER_STEP - 1e-6);
   const double step = steps == 1 ? duration : duration / steps;
-  if (step != m->step)
+  for (int i = 0; i < VALVES; ++i)
   {
-    m->step = step;
-    m->spool_gain = 1.0 - exp(-step / v[spool_lag]);
+    const char * problem = valve_take_inputs(&m->valves[i], time, step);
+    if (problem)
+    {
+      return problem;
+    }
   }
-  for (int i = 0; i < steps; ++i)
+  for (int done = 0; done < steps; ++done)
   {
-    solver_step(m, time + i * step, v[jointPosition] + i * step * v[jointVelocity]);
+    for (int i = 0; i < VALVES; ++i)
+    {
+      valve_move_spool(&m->valves[i], time + done * step);
+    }
+    if (HAS_PUMP)
+    {
+      pump_step(m, step);
+    }
+    for (int i = 0; i < VALVES; ++i)
+    {
+      valve_move_oil(&m->valves[i], m->pump[pumpPressure], done * step);
+    }
   }
-  model_update_outputs(m);
+  for (int i = 0; i < VALVES; ++i)
+  {
+    valve_update_outputs(&m->valves[i]);
+  }
   return NULL;
+}
+
+/* A saved state is the pump's values and then, for each valve, its head and its queued commands,
+   oldest first. */
+
+static size_t valve_state_size(size_t queued) { return VALVE_HEAD_SIZE + queued * sizeof(Command); }
+
+static size_t queued_in(const char * head)
+{
+  size_t queued;
+  memcpy(&queued, head + offsetof(Valve, queued), sizeof queued);
+  return queued;
+}
+
+static size_t model_state_size(const Model * m)
+{
+  size_t size = sizeof m->pump;
+  for (int i = 0; i < VALVES; ++i)
+  {
+    size += valve_state_size(m->valves[i].queued);
+  }
+  return size;
+}
+
+/* The size of a saved state, or 0 if none lies within the first `available` bytes. */
+static size_t saved_state_size(const char * state, size_t available)
+{
+  size_t size = offsetof(Model, valves);
+  for (int i = 0; i < VALVES; ++i)
+  {
+    if (size + VALVE_HEAD_SIZE > available || queued_in(state + size) > MAX_QUEUED_COMMANDS)
+    {
+      return 0;
+    }
+    size += valve_state_size(queued_in(state + size));
+  }
+  return size <= available ? size : 0;
+}
+
+static void model_save(Model * m, char * state)
+{
+  memcpy(state, m->pump, sizeof m->pump);
+  state += sizeof m->pump;
+  for (Valve * valve = m->valves; valve < m->valves + VALVES; ++valve)
+  {
+    memcpy(state, valve, VALVE_HEAD_SIZE);
+    state += VALVE_HEAD_SIZE;
+    for (size_t i = 0; i < valve->queued; ++i, state += sizeof(Command))
+    {
+      memcpy(state, queued_command(valve, i), sizeof(Command));
+    }
+  }
+}
+
+static void model_restore(Model * m, const char * state)
+{
+  memcpy(m->pump, state, sizeof m->pump);
+  state += sizeof m->pump;
+  for (Valve * valve = m->valves; valve < m->valves + VALVES; ++valve)
+  {
+    const size_t size = valve_state_size(queued_in(state));
+    memcpy(valve, state, size);
+    valve->first = 0;
+    state += size;
+  }
 }

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agribot_fmi_system.plant import Array, Plant
 from agribot_rl.rollout import Progress, Trace, batches
@@ -64,23 +65,35 @@ def cost(metrics: dict[str, Array], travel_weight: float) -> float:
 def bound_iae(
     plant: Plant, scenarios: Sequence[Scenario], duration: float, progress: Progress | None = None
 ) -> Array:
-    """The error under full duty toward the target, until the target is first reached."""
+    """The error under full duty toward the target, until the target is first reached.
+
+    A joint that shares an FMU moves alone, since a controller could give it the whole supply.
+    """
+    joints = np.arange(plant.size) % len(plant.models)
+    sharing = [place for place, model in enumerate(plant.models) if model.shared]
+    turns = [~np.isin(joints, sharing[1:]), *(joints == place for place in sharing[1:])]
     bounds = []
     for batch, count in batches(plant, scenarios):
-        target = np.array([scenario.target for scenario in batch])
-        start = plant.reset([scenario.episode for scenario in batch]).true_position[0]
-        direction = np.sign(target - start)
-        remaining = [np.abs(target - start)]
-        for _ in range(round(duration * plant.update_rate)):
-            under_way = remaining[-1] > 0
-            if not under_way.any():
-                break
-            angle = plant.step(direction * under_way, 1).true_position[0]
-            remaining.append(np.maximum(direction * (target - angle), 0.0) * under_way)
-        bounds.append(integral(np.array(remaining), 1 / plant.update_rate)[:count])
+        bounds.append(np.sum([_rush(plant, batch, duration, turn) for turn in turns], 0)[:count])
         if progress:
             progress(count)
     return np.concatenate(bounds)
+
+
+def _rush(
+    plant: Plant, batch: Sequence[Scenario], duration: float, moving: NDArray[np.bool_]
+) -> Array:
+    target = np.array([scenario.target for scenario in batch])
+    start = plant.reset([scenario.episode for scenario in batch]).true_position[0]
+    direction = np.sign(target - start)
+    remaining = [np.abs(target - start) * moving]
+    for _ in range(round(duration * plant.update_rate)):
+        under_way = remaining[-1] > 0
+        if not under_way.any():
+            break
+        angle = plant.step(direction * under_way, 1).true_position[0]
+        remaining.append(np.maximum(direction * (target - angle), 0.0) * under_way)
+    return integral(np.array(remaining), 1 / plant.update_rate)
 
 
 def interval(values: Array, over: Array | None = None) -> tuple[float, float]:

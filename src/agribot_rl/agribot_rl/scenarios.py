@@ -79,7 +79,18 @@ def _dimensions(models: Sequence[JointModel]) -> int:
 
 
 def _scenarios(models: Sequence[JointModel], task: Training | None, draws: Array) -> list[Scenario]:
-    return [_scenario(models[i % len(models)], task, row) for i, row in enumerate(draws.tolist())]
+    rows = draws.tolist()
+    if task and (sharing := [place for place, model in enumerate(models) if model.shared]):
+        _turn_together(rows, len(models), sharing)
+    return [_scenario(models[i % len(models)], task, row) for i, row in enumerate(rows)]
+
+
+def _turn_together(rows: list[list[float]], joints: int, sharing: Sequence[int]) -> None:
+    """On every other machine, the joints that share an FMU get steps of one size, as in driving."""
+    for first in range(0, len(rows), 2 * joints):
+        for place in sharing:
+            if first + place < len(rows):
+                rows[first + place][0] = rows[first + sharing[0]][0]
 
 
 def _scenario(model: JointModel, task: Training | None, draws: list[float]) -> Scenario:

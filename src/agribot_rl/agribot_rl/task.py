@@ -17,12 +17,13 @@ from agribot_rl.observation import history_observation, paper_observation
 from agribot_rl.rollout import announce, controller_inputs, cycles_per_control
 from agribot_rl.scenarios import Scenario
 
-PRESETS = ("standard", "paper")
+PRESETS = ("standard", "paper", "pump")
 # The paper's 100 steps, at the rate of what appears to be its first author's simulation.
 PAPER_TASK = {
     "training": {"control_rate": 10.0, "episode_duration": 10.0},
     "randomisation": {"enabled": False},
 }
+PUMP_FLOW_SPREAD = 0.25  # assumed, for engine speed and wear
 # Brings the cost of a control period near 1 for an error of a few degrees.
 REWARD_SCALE = 200.0
 
@@ -40,6 +41,8 @@ class Task:
             raise InputError(
                 f'There is no preset "{preset}". The presets are: {", ".join(PRESETS)}.'
             )
+        if preset == "pump":
+            return cls(preset, _on_one_pump(config))
         return cls(preset, updated(config, PAPER_TASK) if preset == "paper" else config)
 
     @property
@@ -61,10 +64,25 @@ class Task:
         )
 
 
+def _on_one_pump(config: Config) -> Config:
+    """A user's own FMU has its own names for what varies."""
+    config = updated(config, {"actuator": {"shared": True}})
+    actuators = [config.for_joint(name).actuator for name in config.robot.steering_joints]
+    if any(own.fmu or not own.shared for own in actuators):
+        return config
+    spreads = {"pump_flow": PUMP_FLOW_SPREAD, **config.randomisation.parameters}
+    return updated(config, {"randomisation": {"parameters": spreads}})
+
+
 class TaskRun:
     """Episodes that start and end together in every slot of a plant."""
 
     def __init__(self, task: Task, plant: Plant) -> None:
+        if task.preset == "pump" and plant.size % len(plant.models):
+            raise InputError(
+                f"In the pump preset, {len(plant.models)} joints turn together. Use make_vec with "
+                f"a multiple of {len(plant.models)} environments."
+            )
         self.task, self.plant = task, plant
         self._cycles = cycles_per_control(task.config.training.control_rate, plant.update_rate)
         session = open_session(task.observation_graph().SerializeToString())

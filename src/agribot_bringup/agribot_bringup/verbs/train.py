@@ -23,7 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=ALGORITHMS,
         help="default: fdpg on the rig, sac on other plants, ddpg for the paper",
     )
-    parser.add_argument("--preset", choices=("standard", "paper"), help="default: standard")
+    parser.add_argument(
+        "--preset",
+        choices=("standard", "paper", "pump"),
+        help="default: standard; pump is for joints that share one",
+    )
     parser.add_argument("--plant", choices=("rig", "gazebo", "live"), help="default: rig")
     parser.add_argument(
         "--steps", type=whole_number(1, 10**10), metavar="N", help="control steps in all"

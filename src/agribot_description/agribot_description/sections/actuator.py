@@ -64,6 +64,14 @@ class Actuator:
     """The FMU that stands for a valve and its cylinder."""
 
     fmu: Path | None = key(None, "Your own FMU; null is the built-in one", per_joint=True)
+    shared: bool = key(
+        False,
+        "One instance of the FMU serves all joints; the built-in one then has one pump for them",
+        per_joint=True,
+    )
+    prefix: str | None = key(
+        None, "What this joint's variables start with in the FMU, such as left_", per_joint=True
+    )
     step: float = assumed(0.001, "Step of the FMU and of the physics", "s", (1e-5, 0.01))
     fmu_step: float | None = key(
         None,

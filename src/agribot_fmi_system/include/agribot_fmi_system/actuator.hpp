@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,20 +9,39 @@
 
 #include "agribot_fmi_system/command_path.hpp"
 #include "agribot_fmi_system/flow_cylinder.hpp"
-#include "agribot_fmi_system/hosted_fmu.hpp"
+#include "agribot_fmi_system/fmu_group.hpp"
 #include "agribot_fmi_system/signals.hpp"
 
 namespace agribot_fmi_system
 {
 
-/// An FMU that turns duty and joint motion into torque, valve flow or position. All is in SI.
+/// What an actuator needs to know of its joint.
+struct JointState
+{
+  std::atomic<double> duty{0.0};
+  double position = 0.0, velocity = 0.0;
+};
+
+/// An FMU, or one joint's part of it, that turns duty and joint motion into torque, valve flow or
+/// position. All is in SI.
+///
+/// Joints that share an FMU must be stepped in turn, from one thread. Whichever comes first
+/// advances the FMU, with the present state of them all.
 class Actuator
 {
 public:
-  Actuator(std::shared_ptr<const PreparedFmu> fmu, const Settings & settings);
+  /// `joint` must outlive it.
+  Actuator(
+    std::shared_ptr<const PreparedFmu> fmu, const Settings & settings, const JointState & joint);
+  ~Actuator();
+  Actuator(const Actuator &) = delete;
+  Actuator & operator=(const Actuator &) = delete;
 
-  /// Start at time zero and at rest, with these parameters over the configured ones.
-  void reset(double position, const Parameters & parameters);
+  /// Start at time zero and at rest, with these parameters over the configured ones. A shared FMU
+  /// starts again for all its joints, and a parameter that they have in common is the first's.
+  void reset(const Parameters & parameters);
+
+  const FmuGroup & group() const { return *group_; }
 
   /// Since the reset.
   Duration time() const { return time_; }
@@ -31,9 +51,10 @@ public:
 
   /// Advance by one step. Gives the torque at its end or, if it holds its load, the velocity that
   /// the joint must have during it.
-  double step(double duty, double position, double velocity, Duration step);
+  double step(Duration step);
 
-  /// Keep the state of the FMU and of all around it, and go back to it. A reset drops it.
+  /// Keep the state of the FMU and of all around it, and go back to it. A reset drops it. Only for
+  /// a joint that has the FMU to itself.
   void save();
   void restore();
 
@@ -64,22 +85,26 @@ private:
   void bind_recorded(const Settings & settings);
   bool is_ours(const std::string & parameter) const;
 
-  void set_inputs(const Values & signals);
-  void advance(const Values & signals, double time, double step);
-  void catch_up(Values signals, double end);
+  void start();
+  void prepare(std::vector<HostedFmu::Value> & values);
+  void sense(Duration step);
+  void set_inputs(double ahead);
+  void do_step(double time, double step, double ahead);
+  void advance_group(Duration step);
   void read_output();
-  double follow(double position, double step);
+  double follow(double step);
 
+  const JointState & joint_;
+  std::shared_ptr<FmuGroup> group_;
   Kind kind_ = Kind::kTorque;
-  double fmu_step_;  // s; 0 is the caller's step
   double sign_;
-  HostedFmu hosted_;
   Signals inputs_, output_;
   std::array<Signal, kSignals> input_signals_{};
 
-  Duration time_{0};  // whole ticks: summed floating-point steps drift, and freeze some FMUs
-  std::int64_t fmu_steps_ = 0;
-  double last_velocity_ = 0.0, value_ = 0.0;
+  bool just_reset_ = false;
+  Duration time_{0};
+  Values signals_{};
+  double value_ = 0.0;
   CommandPath command_;
   std::optional<FlowCylinder> cylinder_;
 
@@ -97,6 +122,8 @@ private:
   std::optional<Saved> saved_;
 
   std::shared_ptr<const PreparedFmu> fmu_;
+  std::vector<HostedFmu::Value> configured_;
+  Parameters parameters_;
   std::string output_name_;
   std::vector<std::string> recorded_names_;
   Signals recorded_;

@@ -9,8 +9,7 @@
 namespace agribot_fmi_system
 {
 
-/// An instance with its configured parameters, which starts again for each episode in whatever
-/// way the FMU allows.
+/// An instance that starts again for each episode, in whatever way the FMU allows.
 class HostedFmu
 {
 public:
@@ -23,7 +22,10 @@ public:
     std::string text;
   };
 
-  /// Go to initialisation mode at time zero, with these values over the configured ones.
+  /// The settings that are named "parameter.NAME".
+  static std::vector<Value> configured(const PreparedFmu & fmu, const Settings & settings);
+
+  /// Go to initialisation mode at time zero. Of two values for a variable, the later holds.
   void initialise(const std::vector<Value> & values);
 
   FmuInstance & instance()
@@ -42,8 +44,7 @@ private:
   std::unique_ptr<FmuInstance> instance_;
   std::shared_ptr<const PreparedFmu> fmu_;
   InstanceOptions options_;
-  bool reinstantiate_, used_ = false, structural_ = false;
-  std::vector<Value> configured_;
+  bool reinstantiate_, used_ = false;
 };
 
 }  // namespace agribot_fmi_system

@@ -28,7 +28,7 @@ private:
   double inertia_, lower_, upper_;
 };
 
-/// Many independent axes, stepped together.
+/// Many axes, stepped together.
 class Rig
 {
 public:
@@ -44,10 +44,12 @@ public:
 
 private:
   void run_part(
-    std::size_t begin, std::size_t end, std::size_t cycles, const double * sequence,
+    std::size_t first_block, std::size_t end_block, std::size_t cycles, const double * sequence,
     double * samples);
 
   std::vector<std::shared_ptr<RigAxis>> axes_;
+  // Where each block of axes begins, and the last one ends. No shared FMU spans two.
+  std::vector<std::size_t> bounds_{0};
   std::size_t steps_per_cycle_, threads_;
 };
 

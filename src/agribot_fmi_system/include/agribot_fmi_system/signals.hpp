@@ -20,6 +20,7 @@ public:
   }
 
   std::size_t size() const { return references_.size(); }
+  const Variable & front() const { return *variables_.front(); }
 
   void write(FmuInstance & instance, const double * values) const
   {

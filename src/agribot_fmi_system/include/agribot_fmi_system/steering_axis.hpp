@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -53,14 +52,17 @@ public:
   void command(double duty)
   {
     command_ = duty;
-    duty_.store(guard_.apply(duty), std::memory_order_relaxed);
+    joint_.duty.store(guard_.apply(duty), std::memory_order_relaxed);
   }
 
   /// Close the valve. Unlike the rest, this may be called while another thread is in `drive`.
-  void close() { command_ = duty_ = 0.0; }
+  void close() { command_ = joint_.duty = 0.0; }
 
   /// Whether the FMU moves a load of its own. The tyre and the body's inertia then play no part.
   bool holds_load() const { return actuator_.holds_load(); }
+
+  /// The same for joints that share an FMU. Their host must step them in turn, from one thread.
+  const FmuGroup & group() const { return actuator_.group(); }
 
   /// For a host that knows how the wheel rolls and what it carries.
   Tyre & tyre() { return tyre_; }
@@ -73,18 +75,18 @@ public:
   double drive(Duration step)
   {
     const double disturbance = actuator_.time() >= disturbance_start_ ? disturbance_ : 0.0;
-    const double output = actuator_.step(duty_, position_, velocity_, step);
-    return holds_load() ? output : output - tyre_.step(velocity_, seconds(step)) + disturbance;
+    const double output = actuator_.step(step);
+    return holds_load() ? output : output - tyre_.step(velocity(), seconds(step)) + disturbance;
   }
 
   /// Tell the axis where its body is.
   void move_to(double position, double velocity)
   {
-    position_ = position;
-    velocity_ = velocity;
+    joint_.position = position;
+    joint_.velocity = velocity;
   }
-  double position() const { return position_; }
-  double velocity() const { return velocity_; }
+  double position() const { return joint_.position; }
+  double velocity() const { return joint_.velocity; }
 
   /// Read the sensor, `period` seconds after the last time. Zero repeats the last reading.
   void sample(double period, double * channels)
@@ -108,7 +110,7 @@ protected:
   Saved save()
   {
     actuator_.save();
-    return {tyre_, command_, position_, velocity_};
+    return {tyre_, command_, position(), velocity()};
   }
   void restore(const Saved & saved)
   {
@@ -123,12 +125,12 @@ private:
 
   Settings settings_;
   agribot_hardware::CommandGuard guard_;
+  JointState joint_;
   Actuator actuator_;
   Tyre tyre_;
   double inertia_ratio_ = 1.0, disturbance_ = 0.0;
   Duration disturbance_start_{0};
-  std::atomic<double> duty_{0.0};
-  double command_ = 0.0, position_ = 0.0, velocity_ = 0.0, reading_ = 0.0;
+  double command_ = 0.0, reading_ = 0.0;
   agribot_hardware::VelocityEstimator estimator_;
   Potentiometer sensor_;
   const double configured_inertia_, configured_damping_;

@@ -148,7 +148,7 @@ public:
 
 private:
   void add_joint(
-    const sim::Model & model, const std::string & name, const Settings & settings,
+    const sim::Model & model, const std::string & name, Settings settings,
     const sim::EntityComponentManager & ecm)
   {
     const sim::Entity entity = model.JointByName(ecm, name);
@@ -158,7 +158,9 @@ private:
     }
     const std::string world = ecm.Component<components::Name>(sim::worldEntity(ecm))->Data();
     const double timeout = settings.number("timeout", 0.0, 1e9, 0.5);
-    const auto axis = share_joint(world + "/" + model.Name(ecm) + "/" + name, settings);
+    const std::string machine = world + "/" + model.Name(ecm);
+    settings.fill_from({{"machine", machine}});
+    const auto axis = share_joint(machine + "/" + name, settings);
     const double body_share = axis->settings().number("body_share", 0.0, 1e18, 1.0);
     start(*axis);
 

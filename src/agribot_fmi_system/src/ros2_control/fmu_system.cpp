@@ -22,6 +22,7 @@ class FmuSystem : public SimulatedSystem<hardware_interface::SystemInterface, Ri
     Settings given = port().settings(joint);
     // With one seed, all sensors would have the same noise.
     given.fill_from({{"seed", std::to_string(joint)}});
+    given.fill_from({{"machine", std::to_string(reinterpret_cast<std::uintptr_t>(this))}});
     given.fill_from(open_prepared_fmu(given.text("fmu"))->settings());
     Settings::Values values = given.below("");
     std::string & record = values["record"];
@@ -50,19 +51,23 @@ class FmuSystem : public SimulatedSystem<hardware_interface::SystemInterface, Ri
   {
     // A whole cycle whatever the loop's jitter, so that runs repeat; none while the clock stands.
     const Duration cycle = period.nanoseconds() > 0 ? cycle_ : Duration::zero();
+    const auto steps = [&](const auto & axis) { return (cycle + axis->step() / 2) / axis->step(); };
+    // In turn, since joints may share an FMU.
+    for (Duration::rep done = 0, most = 1; done < most; ++done)
+    {
+      for (std::size_t joint = 0; joint < axes_.size(); ++joint)
+      {
+        most = std::max(most, steps(axes_[joint]));
+        if (done < steps(axes_[joint]))
+        {
+          call_fmu(joint, [&] { axes_[joint]->advance(); });
+        }
+      }
+    }
     for (std::size_t joint = 0; joint < axes_.size(); ++joint)
     {
       RigAxis & axis = *axes_[joint];
-      const auto steps = (cycle + axis.step() / 2) / axis.step();
-      sample(
-        joint, seconds(axis.step()) * static_cast<double>(steps),
-        [&]
-        {
-          for (auto left = steps; left > 0; --left)
-          {
-            axis.advance();
-          }
-        });
+      sample(joint, seconds(axis.step()) * static_cast<double>(steps(axes_[joint])));
       if (failed(joint))
       {
         axis.move_to(axis.position(), 0.0);

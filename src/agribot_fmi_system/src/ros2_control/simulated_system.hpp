@@ -43,28 +43,37 @@ protected:
     this->port().bind(recorded);
   }
 
-  /// Run `advance` and read the joint. A failed FMU is a fault, and is not called again.
-  template <typename Advance>
-  void sample(std::size_t joint, double period, Advance advance)
+  /// Run an action that calls the joint's FMU. A failed FMU is a fault, and is not called again.
+  template <typename Action>
+  void call_fmu(std::size_t joint, Action action)
   {
-    Axis & axis = *axes_[joint];
-    double * channels = this->port().channels(joint);
-    double * recorded = channels + SteeringAxis::kChannels;
     try
     {
       if (!failed(joint))
       {
-        advance();
-        axis.sample_recorded(recorded);
+        action();
       }
     }
     catch (const std::exception & error)
     {
       failed_[joint] = true;
-      std::fill_n(recorded, axis.recorded_names().size(), NAN);
+      std::fill_n(recorded(joint), axes_[joint]->recorded_names().size(), NAN);
       this->port().interlock().explain(joint, Fault::kFmuFailed, error.what());
     }
-    axis.sample_motion(period, channels);
+  }
+
+  /// Run `check`, which may throw for the FMU, and read the joint.
+  template <typename Check>
+  void sample(std::size_t joint, double period, Check check)
+  {
+    call_fmu(joint, check);
+    sample(joint, period);
+  }
+
+  void sample(std::size_t joint, double period)
+  {
+    call_fmu(joint, [&] { axes_[joint]->sample_recorded(recorded(joint)); });
+    axes_[joint]->sample_motion(period, this->port().channels(joint));
     this->port().interlock().report(joint, failed(joint) ? Fault::kFmuFailed : Fault::kNone);
   }
 
@@ -91,6 +100,11 @@ protected:
   std::vector<std::shared_ptr<Axis>> axes_;
 
 private:
+  double * recorded(std::size_t joint)
+  {
+    return this->port().channels(joint) + SteeringAxis::kChannels;
+  }
+
   std::vector<bool> failed_;
 };
 

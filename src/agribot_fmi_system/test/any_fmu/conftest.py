@@ -140,6 +140,12 @@ def position_drive(openmodelica, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def two_valves(openmodelica, tmp_path_factory):
+    """The FMU and its config."""
+    return _modelica("TwoValves", tmp_path_factory), EXAMPLES / "two_valves.yaml"
+
+
+@pytest.fixture(scope="session")
 def python_fmus(tmp_path_factory):
     """By FMI version: the same motor, exported by PythonFMU and PythonFMU3."""
     paths = {}

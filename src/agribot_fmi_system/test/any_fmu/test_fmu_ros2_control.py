@@ -60,3 +60,10 @@ def test_flow_and_position_in_other_units(plant, motor, matches_the_rig):
 @PLANTS
 def test_an_fmu_written_in_python(plant, python_fmus, matches_the_rig):
     matches_the_rig(plant, f"actuator: {{fmu: {python_fmus[2]}}}")
+
+
+@PLANTS
+def test_two_joints_on_one_small_pump(plant, matches_the_rig):
+    matches_the_rig(
+        plant, "actuator: {shared: true, parameters: {pump_flow: 6e-5, dead_band: 0.1}}"
+    )

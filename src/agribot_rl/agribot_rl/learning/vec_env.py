@@ -38,7 +38,7 @@ class TaskVecEnv(VecEnv):
     def step_wait(self) -> tuple[Observation, Any, Any, list[dict[str, Any]]]:
         observation, reward = self._run.step(self._duty)
         self._returns += reward
-        if self._run.task.preset == "standard":
+        if self._run.task.preset != "paper":
             reward = compressed(reward)
         finished = self._run.finished
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
