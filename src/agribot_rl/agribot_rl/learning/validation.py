@@ -9,7 +9,7 @@ from agribot_rl.scenarios import Purpose, fixed_scenarios
 from agribot_rl.task import Task
 
 # The paper's task has one plant and longer episodes, so fewer of them cover it.
-VALIDATION_SCENARIOS = {"standard": 256, "paper": 32}
+VALIDATION_SCENARIOS = {"standard": 256, "pump": 256, "paper": 32}
 
 
 class Validation:

@@ -62,7 +62,7 @@ def plan_runs(
     for number, values in enumerate(itertools.product(*choices.values()), 1):
         settings = dict(zip(choices, values, strict=True))
         config = _with_settings(configs, fmu, settings)
-        files = {m.fmu.path: m.fmu.sha256 for m in resolve(config) if not m.built_in}
+        files = {m.fmu.path: m.fmu.sha256 for m in resolve(config) if not m.fmu.built_in}
         if config.robot.urdf:
             files[config.robot.urdf] = file_hash(config.robot.urdf)
         for algorithm in algorithms or (config.training.algorithm,):
