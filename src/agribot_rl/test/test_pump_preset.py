@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from agribot_controllers.policy import Policy
-from agribot_description import Config, InputError
+from agribot_description import Config, InputError, load_config
+from agribot_description.robot import SHARE
 from agribot_fmi_system.rig import RigPlant
 from agribot_rl.metrics import bound_iae
 from agribot_rl.scenarios import Purpose, fixed_scenarios
@@ -31,6 +32,10 @@ def test_the_bound_gives_each_joint_the_whole_pump():
         scenario.episode.parameters.pop("pump_flow", None)
     alone = bound_iae(RigPlant(Config(), 8), scenarios, 4.0)
     np.testing.assert_allclose(bound_iae(plant, scenarios, 4.0), alone, rtol=1e-3)
+
+
+def test_the_example_config_is_the_presets_plant():
+    assert load_config([SHARE / "config/one_pump.yaml"]) == PUMP
 
 
 def test_the_environment_needs_whole_machines():
