@@ -38,6 +38,7 @@
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>teleop_twist_keyboard</test_depend>
 
   <export>
     <build_type>ament_cmake</build_type>

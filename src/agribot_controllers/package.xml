@@ -2,7 +2,7 @@
 <package format="3">
   <name>agribot_controllers</name>
   <version>0.1.0</version>
-  <description>Steering control laws: PID and the policy runner, as ros2_control plugins and as a lifecycle node.</description>
+  <description>Steering control laws: PID, the policy runner and four-wheel steering, as ros2_control plugins and as a lifecycle node.</description>
   <maintainer email="maintainers@users.noreply.agribot.example">The Agribot maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -12,15 +12,18 @@
   <depend>controller_interface</depend>
   <depend>diagnostic_msgs</depend>
   <depend>generate_parameter_library</depend>
+  <depend>geometry_msgs</depend>
   <depend>hardware_interface</depend>
   <depend>libyaml-dev</depend>
   <depend>lifecycle_msgs</depend>
+  <depend>nav_msgs</depend>
   <depend>onnxruntime_vendor</depend>
   <depend>pluginlib</depend>
   <depend>rclcpp</depend>
   <depend>rclcpp_lifecycle</depend>
   <depend>realtime_tools</depend>
   <depend>sensor_msgs</depend>
+  <depend>tf2_msgs</depend>
 
   <build_depend>pybind11-dev</build_depend>
   <build_depend>python3-dev</build_depend>

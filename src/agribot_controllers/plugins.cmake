@@ -1,6 +1,6 @@
 # The ros2_control plugins, their tools and the Python node.
-foreach(package controller_interface diagnostic_msgs hardware_interface lifecycle_msgs
-    pluginlib rclcpp rclcpp_lifecycle realtime_tools sensor_msgs)
+foreach(package controller_interface diagnostic_msgs geometry_msgs hardware_interface
+    lifecycle_msgs nav_msgs pluginlib rclcpp rclcpp_lifecycle realtime_tools sensor_msgs tf2_msgs)
   find_package(${package} REQUIRED)
 endforeach()
 # Jazzy's generate_parameter_library warns about its own use of tl_expected.
@@ -36,13 +36,14 @@ target_link_libraries(${PROJECT_NAME}_files
 
 add_library(${PROJECT_NAME}_plugins SHARED
   src/plugins/duty_forwarder.cpp
+  src/plugins/four_wheel_controller.cpp
   src/plugins/pid_controller.cpp
   src/plugins/policy_controller.cpp
   src/plugins/steering_controller.cpp
   src/plugins/steering_setup.cpp)
 # ROS's headers take far longer to compile than these files, so they are read once.
 set_target_properties(${PROJECT_NAME}_plugins PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-foreach(name forwarder pid policy steering)
+foreach(name forwarder four_wheel_steering pid policy steering)
   generate_parameter_library(${name}_parameters parameters/${name}.yaml)
   set_target_properties(${name}_parameters PROPERTIES SYSTEM ON)
   target_link_libraries(${PROJECT_NAME}_plugins PRIVATE ${name}_parameters)
@@ -50,7 +51,8 @@ endforeach()
 target_link_libraries(${PROJECT_NAME}_plugins PRIVATE
   ${PROJECT_NAME}_files controller_interface::controller_interface
   hardware_interface::hardware_interface pluginlib::pluginlib rclcpp_lifecycle::rclcpp_lifecycle
-  ${diagnostic_msgs_TARGETS} ${sensor_msgs_TARGETS})
+  realtime_tools::realtime_tools ${diagnostic_msgs_TARGETS} ${geometry_msgs_TARGETS}
+  ${nav_msgs_TARGETS} ${sensor_msgs_TARGETS} ${tf2_msgs_TARGETS})
 pluginlib_export_plugin_description_file(controller_interface plugins.xml)
 install(TARGETS ${PROJECT_NAME}_plugins LIBRARY DESTINATION lib)
 
@@ -60,6 +62,6 @@ add_executable(update_benchmark src/tools/allocation_count.cpp src/tools/update_
 target_include_directories(update_benchmark PRIVATE src)
 target_link_libraries(update_benchmark PRIVATE
   controller_interface::controller_interface pluginlib::pluginlib realtime_tools::realtime_tools
-  ${lifecycle_msgs_TARGETS} ${sensor_msgs_TARGETS} ${CMAKE_DL_LIBS})
+  ${geometry_msgs_TARGETS} ${lifecycle_msgs_TARGETS} ${sensor_msgs_TARGETS} ${CMAKE_DL_LIBS})
 install(TARGETS check_file update_benchmark DESTINATION lib/${PROJECT_NAME})
 install(PROGRAMS scripts/steering_node DESTINATION lib/${PROJECT_NAME})

@@ -11,4 +11,8 @@
          base_class_type="controller_interface::ControllerInterface">
     <description>Applies the duty that a node publishes, and closes the valve when it stops.</description>
   </class>
+  <class name="agribot_controllers/FourWheelSteering" type="agribot_controllers::FourWheelController"
+         base_class_type="controller_interface::ControllerInterface">
+    <description>Turns cmd_vel into steering references and wheel speeds, and publishes odometry.</description>
+  </class>
 </library>

@@ -1,4 +1,4 @@
-"""The topics that every recording holds. docs/ros.md says what is in each."""
+"""The topics that recordings hold. docs/ros.md says what is in each."""
 
 JOINT_STATES = "joint_states"
 REFERENCE = "steering/reference"
@@ -12,3 +12,7 @@ MANIFEST = "steering/manifest"
 
 JOINT_TOPICS = (JOINT_STATES, REFERENCE, REQUESTED, APPLIED, SIMULATION, ACTUATOR)
 RECORDED = (*JOINT_TOPICS, SHADOW, DIAGNOSTICS, MANIFEST)
+
+CMD_VEL = "cmd_vel"
+ODOMETRY = "odom"
+TRANSFORMS = ("/tf", "/tf_static")

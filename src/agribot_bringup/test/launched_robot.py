@@ -9,12 +9,35 @@ from pathlib import Path
 
 import numpy as np
 
+from agribot_bringup.shipped import SHIPPED_POLICY
 from agribot_description.sections.robot import Robot
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "agribot_hardware" / "test"))
 from running_manager import Manager, needs_ros
 
-__all__ = ["Launched", "needs_ros"]
+__all__ = ["Launched", "needs_ros", "policy_that_fails_past"]
+
+
+def policy_that_fails_past(angle, path):
+    """The shipped policy, plus the root of a number that turns negative."""
+    import onnx
+
+    model = onnx.load(SHIPPED_POLICY)
+    for node in model.graph.node:
+        for names in (node.input, node.output):
+            names[:] = ["sound_duty" if name == "duty_cycle" else name for name in names]
+    make = onnx.helper.make_node
+    model.graph.node.extend(
+        [
+            make("Constant", [], ["edge"], value_float=angle),
+            make("Sub", ["edge", "position"], ["room"]),
+            make("Sqrt", ["room"], ["root"]),
+            make("Sub", ["root", "root"], ["nothing"]),
+            make("Add", ["sound_duty", "nothing"], ["duty_cycle"]),
+        ]
+    )
+    onnx.save(model, path)
+    return path
 
 
 class Launched(Manager):
@@ -97,6 +120,10 @@ class Launched(Manager):
             with contextlib.suppress(AssertionError):
                 return self.wait(condition)
         return self.wait(condition)
+
+    def wait_for_recorder(self, names):
+        lines = [f"Subscribed to topic '{self.namespace}/{name}'" for name in names]
+        self.wait_long(lambda: all(line in self.log() for line in lines))
 
     def interrupt(self):
         """Ctrl-C, which a terminal sends to the whole group. Gives the exit code."""

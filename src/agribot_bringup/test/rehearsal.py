@@ -32,10 +32,11 @@ BOTH_TRANSPORTS = {
 
 
 @contextlib.contextmanager
-def rehearsal(folder, truth, config=None, **arguments):
+def rehearsal(folder, truth, config=None, more=(), **arguments):
     """The driver has the device's truth as its config, or else `config` with virtual devices."""
     with _raised_priority(), RunningValve(folder / "valve", truth) as valve:
         files = [config, valve.devices] if config else [valve.robot]
+        files += more
         arguments = {"pid": SHIPPED_PID, "policy": SHIPPED_POLICY, **arguments}
         with Launched(
             folder / "robot",

@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import onnx
 import pytest
 
 from agribot_bringup import topics
@@ -23,7 +22,7 @@ from agribot_rl.rollout import rollout
 from agribot_rl.scenarios import Scenario
 
 sys.path.insert(0, str(Path(__file__).parent))
-from launched_robot import Launched, needs_ros
+from launched_robot import Launched, needs_ros, policy_that_fails_past
 
 pytestmark = needs_ros
 TARGET = math.radians(30)
@@ -74,12 +73,7 @@ def test_a_recorded_run_with_switches_ends_cleanly_and_gives_a_report(plant, cli
     with Launched(
         folder, "sim.launch.py", plant=plant, controller="policy", record="run1"
     ) as robot:
-        robot.wait_long(
-            lambda: (
-                "All requested topics" in robot.log()
-                or robot.log().count("Subscribed to topic") >= 8
-            )
-        )
+        robot.wait_for_recorder(topic for topic in topics.RECORDED if topic != topics.SHADOW)
         robot.steer(1.9)
         for old, new, angle in (("policy", "pid", 0.1), ("pid", "policy", 0.5)):
             robot.wait(lambda angle=angle: robot.angles().min() > angle)
@@ -104,26 +98,6 @@ def test_a_recorded_run_with_switches_ends_cleanly_and_gives_a_report(plant, cli
     report = cli("report", folder / "run1", "--out", tmp_path / "report", "--json").data
     assert (report["plant"], report["angle"]) == (plant, "true")
     assert set(report["controllers"]) == {"run1: policy_controller", "run1: pid_controller"}
-
-
-def policy_that_fails_past(angle, path):
-    """The shipped policy, plus the root of a number that turns negative."""
-    model = onnx.load(SHIPPED_POLICY)
-    for node in model.graph.node:
-        for names in (node.input, node.output):
-            names[:] = ["sound_duty" if name == "duty_cycle" else name for name in names]
-    make = onnx.helper.make_node
-    model.graph.node.extend(
-        [
-            make("Constant", [], ["edge"], value_float=angle),
-            make("Sub", ["edge", "position"], ["room"]),
-            make("Sqrt", ["room"], ["root"]),
-            make("Sub", ["root", "root"], ["nothing"]),
-            make("Add", ["sound_duty", "nothing"], ["duty_cycle"]),
-        ]
-    )
-    onnx.save(model, path)
-    return path
 
 
 @pytest.mark.parametrize("runner", ["plugin", "node"])
@@ -162,6 +136,7 @@ def test_another_robot_and_a_users_class_need_no_code(write, tmp_path):
         ("sim", {"controller": "pdi"}, "Choose pid or policy"),
         ("sim", {"config": "rate.yaml"}, "no multiple"),
         ("sim", {"record": "."}, "never replaces"),
+        ("sim", {"drive": "true", "runner": "node"}, "cannot use runner:=node"),
         ("hardware", {}, "no default config"),
         ("hardware", {"config": "rate.yaml"}, "no default controller file"),
     ],
@@ -176,6 +151,14 @@ def test_a_bad_argument_starts_nothing(file, arguments, words, write, tmp_path):
             and "process started" not in robot.log()
             and "Traceback" not in robot.log()
         )
+
+
+def test_a_plugin_that_gazebo_cannot_load_ends_the_launch(write, tmp_path):
+    broken = write("no library", "plugins/libgz_ros2_control-system.so")
+    prefix = ("env", f"GZ_SIM_SYSTEM_PLUGIN_PATH={broken.parent}")
+    with Launched(tmp_path, "sim.launch.py", ready=False, prefix=prefix) as robot:
+        assert robot.process.wait(100) != 0
+        assert "Gazebo could not load gz_ros2_control-system" in robot.log()
 
 
 def test_rosbag2_reads_and_plays_an_evaluations_bag(cli, tmp_path):

@@ -227,6 +227,13 @@ void FourWheelSteering::ramp_to(const PerWheel & wanted, double period)
   }
 }
 
+const WheelCommands & FourWheelSteering::halt()
+{
+  commands_.speeds = ground_speeds_ = {};
+  commands_.state = DriveState::kInvalid;
+  return commands_;
+}
+
 const WheelCommands & FourWheelSteering::update(
   const Twist & command, const PerWheel & angles, const PerWheel & rates, double period)
 {
@@ -239,9 +246,7 @@ const WheelCommands & FourWheelSteering::update(
   }
   if (!is_finite(command) || !all_finite(angles) || !all_finite(rates) || !std::isfinite(period))
   {
-    commands_.speeds = ground_speeds_ = {};
-    commands_.state = DriveState::kInvalid;
-    return commands_;
+    return halt();
   }
 
   const Twist twist = allowed(command);

@@ -6,7 +6,16 @@
 namespace agribot_controllers
 {
 
-Odometry::Odometry(const Wheels & wheels) : wheels_(wheels) { check_wheels(wheels); }
+Odometry::Odometry(const Wheels & wheels, const Pose & start) : wheels_(wheels), pose_(start)
+{
+  check_wheels(wheels);
+}
+
+Twist Odometry::variance(double deviation) const
+{
+  const double square = deviation * deviation;
+  return {square * unit_variance_.vx, square * unit_variance_.vy, square * unit_variance_.wz};
+}
 
 bool Odometry::update(
   const PerWheel & angles, const PerWheel & rates, const PerWheel & speeds, double period)
@@ -50,6 +59,9 @@ bool Odometry::update(
   }
   twist_ = {velocity.real(), velocity.imag(), wz};
   slip_ = std::sqrt(squares / count);
+  unit_variance_ = {
+    1.0 / count + std::norm(centre.imag()) / spread,
+    1.0 / count + std::norm(centre.real()) / spread, 1.0 / spread};
 
   if (period > 0.0)
   {

@@ -204,4 +204,5 @@ def test_updates_allocate_nothing(executable, ros_environment, pid_file, policy_
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     assert result["pid"]["allocations"] == result["policy"]["allocations"] == 0
+    assert result["four_wheel_steering"]["allocations"] == 0
     assert result["policy"]["onnxruntime_allocations"] > result["pid"]["onnxruntime_allocations"]

@@ -89,6 +89,11 @@ robot:
     command_timeout: 0.5
     # Travel for each radian of a wheel; null is its radius in the URDF [m, 0.01 to 5].
     rolling_radius: null
+    # Standard deviation of a tyre's velocity, for odometry's covariance [m/s, 0 to 10]. Source:
+    # assumed.
+    speed_noise: 0.02
+    # Odometry also goes to /tf; turn it off for your own localisation.
+    publish_tf: true
   # The generated field. x is east and runs along the rows; y is north.
   field:
     # How many times the robot drives the length of the crop [1 to 40].
@@ -447,6 +452,12 @@ hardware:
     min_motion: 0.01
   # Settings for your own transport.
   parameters: {}
+  # Your own ros2_control plugin for the wheel motors.
+  wheel_drive:
+    # As package/Class; null if your URDF has a block for them.
+    plugin: null
+    # Its settings. Those under a steering joint go to that wheel's joint.
+    parameters: {}
 
 # How the plant differs from one scenario to the next. Every draw is uniform.
 randomisation:

@@ -3,8 +3,10 @@
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping, Sequence
 
-from agribot_description import Config
+from agribot_description import Config, InputError
+from agribot_description.keys import Scalar
 from agribot_description.sections.robot import CORNERS
+from agribot_description.wheels import Wheel
 from agribot_fmi_system.gazebo_world import add_params
 
 JointSettings = Mapping[str, Mapping[str, str]]
@@ -13,37 +15,93 @@ JointSettings = Mapping[str, Mapping[str, str]]
 def add_steering(
     robot: ET.Element, plugin: str, joints: JointSettings, extra_states: Sequence[str] = ()
 ) -> None:
-    _add_block(robot, "steering", plugin, joints, "duty_cycle", ("duty_cycle", *extra_states))
+    block = _add_block(robot, "steering", plugin)
+    for name, settings in joints.items():
+        states = ("position", "velocity", "duty_cycle", "armed", *extra_states)
+        _add_joint(block, name, settings, ["duty_cycle"], states)
 
 
-def add_simulated_wheels(robot: ET.Element, config: Config, plugin: str) -> None:
-    """Only the built-in robot's. A user's URDF brings blocks of its own for its other joints."""
-    if config.robot.urdf is None:
-        _add_block(
-            robot,
-            "wheels",
-            plugin,
-            {f"{corner}_wheel_joint": {} for corner in CORNERS},
-            "velocity",
-            (),
+def add_simulated_wheels(
+    robot: ET.Element, config: Config, driven: Sequence[Wheel], plugin: str
+) -> None:
+    """A user's URDF keeps its own blocks, except that wheels which we drive are simulated."""
+    if config.robot.urdf and not driven:
+        return
+    names = [wheel.wheel_joint for wheel in driven] or [f"{c}_wheel_joint" for c in CORNERS]
+    for block, joint in _controlled(robot, names):
+        block.remove(joint)
+        if all(part.tag == "hardware" for part in block):
+            robot.remove(block)
+    # TF reaches the built-in robot's wheels only through its springs.
+    springs = [] if config.robot.urdf else robot.findall("joint[@type='prismatic']")
+    block = _add_block(robot, "wheels", plugin)
+    for name in (*names, *(spring.get("name", "") for spring in springs)):
+        _add_joint(block, name, {}, ["velocity"] if name in names else [], ("position", "velocity"))
+    for state in block.iter("state_interface"):
+        add_params(state, {"initial_value": "0"})
+
+
+def add_wheel_drive(robot: ET.Element, config: Config, driven: Sequence[Wheel]) -> None:
+    """The user's own plugin for the wheel motors, unless their URDF has it already."""
+    drive, key = config.hardware.wheel_drive, config.where("hardware.wheel_drive.plugin")
+    names = [wheel.wheel_joint for wheel in driven]
+    described = [joint.get("name") for _, joint in _controlled(robot, names)]
+    if not drive.plugin:
+        if missing := [name for name in names if name not in described]:
+            raise InputError(
+                f"drive:=true needs your ros2_control plugin for {', '.join(missing)}. Name it in "
+                "hardware.wheel_drive.plugin, or give your URDF a block; see docs/driving.md."
+            )
+        return
+    if described:
+        raise InputError(
+            f"{key}: {config.robot.urdf} already has a <ros2_control> block for {described[0]}. "
+            "Keep one of the two."
         )
+    block = _add_block(robot, "wheels", drive.plugin, _texts(drive.parameters))
+    for wheel in driven:
+        own = config.for_joint(wheel.steering_joint).hardware.wheel_drive.parameters
+        _add_joint(block, wheel.wheel_joint, _texts(own), ["velocity"], ("position", "velocity"))
+
+
+def _texts(values: Mapping[str, Scalar]) -> dict[str, str]:
+    """The config reads 3 as 3.0, which a plugin that wants a whole number may refuse."""
+    return {
+        name: value if isinstance(value, str) else str(value).lower().removesuffix(".0")
+        for name, value in values.items()
+    }
+
+
+def _controlled(robot: ET.Element, names: Sequence[str]) -> list[tuple[ET.Element, ET.Element]]:
+    """Those of the joints that a <ros2_control> block holds, each with its block."""
+    return [
+        (block, joint)
+        for block in robot.findall("ros2_control")
+        for joint in block.findall("joint")
+        if joint.get("name") in names
+    ]
 
 
 def _add_block(
-    robot: ET.Element,
+    robot: ET.Element, name: str, plugin: str, settings: Mapping[str, str] | None = None
+) -> ET.Element:
+    block = ET.SubElement(robot, "ros2_control", name=name, type="system")
+    hardware = ET.SubElement(block, "hardware")
+    ET.SubElement(hardware, "plugin").text = plugin
+    add_params(hardware, settings or {})
+    return block
+
+
+def _add_joint(
+    block: ET.Element,
     name: str,
-    plugin: str,
-    joints: JointSettings,
-    command: str,
+    settings: Mapping[str, str],
+    commands: Sequence[str],
     states: Sequence[str],
 ) -> None:
-    block = ET.SubElement(robot, "ros2_control", name=name, type="system")
-    ET.SubElement(ET.SubElement(block, "hardware"), "plugin").text = plugin
-    for joint_name, settings in joints.items():
-        joint = ET.SubElement(block, "joint", name=joint_name)
-        add_params(joint, settings)
+    joint = ET.SubElement(block, "joint", name=name)
+    add_params(joint, settings)
+    for command in commands:
         ET.SubElement(joint, "command_interface", name=command)
-        for state in ("position", "velocity", *states):
-            interface = ET.SubElement(joint, "state_interface", name=state)
-            if command == "velocity":
-                add_params(interface, {"initial_value": "0"})
+    for state in states:
+        ET.SubElement(joint, "state_interface", name=state)

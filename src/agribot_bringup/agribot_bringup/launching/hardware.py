@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from launch.actions import LogInfo
 
-from agribot_bringup.launching.control_block import add_steering
+from agribot_bringup.launching.control_block import add_steering, add_wheel_drive
 from agribot_bringup.launching.stack import Stack, argument, launch_description
 from agribot_bringup.launching.steering import read_steering
 from agribot_description import InputError
@@ -26,6 +26,8 @@ def _build(arguments: Mapping[str, str], namespace: str) -> list[Action]:
     steering = read_steering(arguments, namespace, spare_files={})
     robot = robot_urdf(steering.config)
     add_steering(robot, "agribot_hardware/ValveSystem", valve_settings(steering.config))
+    if steering.wheels:
+        add_wheel_drive(robot, steering.config, steering.wheels)
     stack = Stack(steering, "hardware")
     arm = f"ros2 service call {namespace.rstrip('/')}/steering/reset std_srvs/srv/Trigger"
     return [

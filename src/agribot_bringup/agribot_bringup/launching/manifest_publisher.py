@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -49,3 +50,5 @@ def main() -> None:
     rclpy.init()
     with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
         rclpy.spin(ManifestPublisher(json.loads(Path(sys.argv[1]).read_text())))
+    # Without a terminal, launch repeats a signal that the whole process group has had already.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,11 +1,13 @@
 """The parameter file of the controller manager, its controllers and the lifecycle node."""
 
+import dataclasses
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from agribot_bringup.launching.steering import (
+    DRIVE,
     FORWARDER,
     MPC_CLASS,
     NODE,
@@ -14,6 +16,8 @@ from agribot_bringup.launching.steering import (
     SHADOW,
     Steering,
 )
+from agribot_description.robot import robot_urdf
+from agribot_description.wheels import root_link
 
 BROADCASTER = "joint_state_broadcaster"
 _TYPES = {
@@ -22,12 +26,15 @@ _TYPES = {
     POLICY: "agribot_controllers/PolicyController",
     SHADOW: "agribot_controllers/PolicyController",
     FORWARDER: "agribot_controllers/DutyForwarder",
+    DRIVE: "agribot_controllers/FourWheelSteering",
 }
 
 
 def controllers(steering: Steering) -> tuple[list[str], list[str]]:
     """Those that wait, ready to be switched to, and those that start active."""
     active = [BROADCASTER, steering.active, *([SHADOW] if SHADOW in steering.files else [])]
+    if steering.wheels:
+        active.append(DRIVE)
     return [name for name in (*steering.files, FORWARDER) if name not in active], active
 
 
@@ -49,6 +56,8 @@ def write_parameters(steering: Steering, path: Path, sim_time: bool) -> Path:
             | {"file": str(file.path)}
             | ({"shadow": True} if name == SHADOW else {})
         )
+    if steering.wheels:
+        nodes[DRIVE] = _driving(steering)
     if steering.node_controller:
         nodes[NODE] = _joints(steering) | {
             "controller": MPC_CLASS
@@ -60,6 +69,19 @@ def write_parameters(steering: Steering, path: Path, sim_time: bool) -> Path:
     data = {f"/**/{name}": {"ros__parameters": values} for name, values in nodes.items()}
     path.write_text(yaml.safe_dump(data, allow_unicode=True, width=10_000), encoding="utf-8")
     return path
+
+
+def _driving(steering: Steering) -> dict[str, Any]:
+    values = dataclasses.asdict(steering.config.robot.drive)
+    del values["rolling_radius"]  # each wheel has it as its radius
+    for wheel in map(dataclasses.asdict, steering.wheels):
+        joint = wheel.pop("steering_joint")
+        values |= {f"wheels.{joint}.{name}": value for name, value in wheel.items()}
+    return values | {
+        "steering_controller": steering.active,
+        "steering_joints": [wheel.steering_joint for wheel in steering.wheels],
+        "base_frame": root_link(robot_urdf(steering.config)),
+    }
 
 
 def _joints(steering: Steering) -> dict[str, Any]:

@@ -1,11 +1,15 @@
 """sim.launch.py: the FMUs on the rig, or on the whole robot in Gazebo."""
 
 import os
+import re
 import xml.etree.ElementTree as ET
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+import yaml
 from ament_index_python import get_package_share_path, get_packages_with_prefixes
-from launch.actions import ExecuteProcess, LogInfo
+from launch.actions import ExecuteProcess, LogInfo, RegisterEventHandler
+from launch.event_handlers import OnProcessIO
+from launch.events.process import ProcessIO
 from launch_ros.actions import Node
 
 from agribot_bringup.launching.control_block import (
@@ -18,6 +22,7 @@ from agribot_bringup.launching.steering import PID, POLICY, read_steering
 from agribot_bringup.shipped import SHIPPED_PID, SHIPPED_POLICY
 from agribot_description import InputError
 from agribot_description.robot import robot_urdf
+from agribot_description.sensors import SensorTopic, sensor_topics
 from agribot_fmi_system.gazebo_world import add_fmu_plugin, write_world
 from agribot_fmi_system.resolve import resolve
 from launch import Action, LaunchDescription
@@ -48,17 +53,19 @@ def _build(arguments: Mapping[str, str], namespace: str) -> list[Action]:
         for index, model in enumerate(models)
     }
     robot, stack = robot_urdf(config), Stack(steering, plant)
+    sensors = sensor_topics(config, WORLD) if plant == "gazebo" else ()
     if plant == "rig":
         add_steering(robot, "agribot_fmi_system/FmuSystem", settings, models[0].recorded)
-        add_simulated_wheels(robot, config, "mock_components/GenericSystem")
+        add_simulated_wheels(robot, config, steering.wheels, "mock_components/GenericSystem")
         actions = [stack.manager()]
     else:
         add_steering(robot, "agribot_fmi_system/GazeboFmuSystem", settings, models[0].recorded)
-        add_simulated_wheels(robot, config, "gz_ros2_control/GazeboSimSystem")
-        actions = _gazebo(stack, robot, settings)
+        add_simulated_wheels(robot, config, steering.wheels, "gz_ros2_control/GazeboSimSystem")
+        actions = [*_gazebo(stack, robot, settings), _sensor_bridge(stack, sensors)]
     if arguments["gui"] == "true":
         actions.append(_window(plant))
-    return [*actions, *stack.actions(robot, arguments, [model.fmu.path for model in models])]
+    fmus = [model.fmu.path for model in models]
+    return [*actions, *stack.actions(robot, arguments, fmus, [topic.name for topic in sensors])]
 
 
 def _gazebo(stack: Stack, robot: ET.Element, settings: JointSettings) -> list[Action]:
@@ -94,7 +101,42 @@ def _gazebo(stack: Stack, robot: ET.Element, settings: JointSettings) -> list[Ac
         arguments=["/clock@rosgraph_msgs/msg/Clock[gz.msgs.Clock"],
         on_exit=on_exit("The clock bridge"),
     )
-    return [server, clock]
+    watch = RegisterEventHandler(OnProcessIO(target_action=server, on_stderr=_check_plugins))
+    return [watch, server, clock]
+
+
+def _check_plugins(output: ProcessIO) -> None:
+    """Gazebo runs on without a plugin, and the spawner would wait minutes for its manager."""
+    failure = rb"(?:Failed to load system plugin|Requested library name:) \["
+    if found := re.search(failure + rb"((?:gz_ros2_control|agribot)[\w-]*)", output.text):
+        raise RuntimeError(
+            f"Gazebo could not load {found[1].decode()}. Check that its library is built, and on "
+            "GZ_SIM_SYSTEM_PLUGIN_PATH or LD_LIBRARY_PATH."
+        )
+
+
+def _sensor_bridge(stack: Stack, sensors: Sequence[SensorTopic]) -> Action:
+    """Apart from the clock's, which images must not hold up."""
+    bridges = [
+        {
+            "ros_topic_name": topic.name,
+            "gz_topic_name": topic.gz_name,
+            "ros_type_name": topic.ros_type,
+            "gz_type_name": topic.gz_type,
+            "direction": "GZ_TO_ROS",
+            "lazy": True,  # Gazebo then renders only what has a listener
+        }
+        for topic in sensors
+    ]
+    path = stack.folder / "bridge.yaml"
+    path.write_text(yaml.safe_dump(bridges), encoding="utf-8")
+    return Node(
+        package="ros_gz_bridge",
+        executable="parameter_bridge",
+        name="sensor_bridge",
+        parameters=[{"config_file": str(path)}],
+        on_exit=on_exit("The sensor bridge"),
+    )
 
 
 def _window(plant: str) -> Action:

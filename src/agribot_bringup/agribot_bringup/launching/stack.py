@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import posixpath
 import shutil
 import signal
 import tempfile
@@ -46,6 +47,7 @@ def launch_description(own_arguments: Iterable[Any], build: Builder) -> LaunchDe
         argument("pid", "", "A PID file. It is also the fallback of the others"),
         argument("policy", "", "A policy file"),
         argument("runner", "plugin", "What runs the controller", ["plugin", "node"]),
+        argument("drive", "false", "Follow cmd_vel with all four wheels", ["true", "false"]),
         argument("config", "", "Config files, separated by commas, merged in order"),
         argument("record", "", "A new folder to record a bag into"),
         argument("namespace", "", "Namespace of every node and topic"),
@@ -97,7 +99,11 @@ class Stack:
         )
 
     def actions(
-        self, robot: ET.Element, arguments: Mapping[str, str], fmus: Iterable[Path] = ()
+        self,
+        robot: ET.Element,
+        arguments: Mapping[str, str],
+        fmus: Iterable[Path] = (),
+        sensors: Sequence[str] = (),
     ) -> list[Action]:
         description = ParameterValue(ET.tostring(robot, encoding="unicode"), value_type=str)
         publisher = Node(
@@ -106,7 +112,8 @@ class Stack:
             parameters=[{"robot_description": description, "use_sim_time": self.sim_time}],
             on_exit=on_exit("robot_state_publisher"),
         )
-        return [*self._recorder(), self._manifest(arguments, fmus), publisher, self._controllers()]
+        recorder = self._recorder(sensors)
+        return [*recorder, self._manifest(arguments, fmus), publisher, self._controllers()]
 
     def _controllers(self) -> Action:
         def spawner(words: list[str], then: Sequence[Action]) -> Action:
@@ -170,10 +177,12 @@ class Stack:
             package="agribot_bringup", executable="manifest_publisher", arguments=[str(path)]
         )
 
-    def _recorder(self) -> list[Action]:
+    def _recorder(self, sensors: Sequence[str]) -> list[Action]:
         if not self.steering.record:
             return []
-        names = [f"{self.steering.namespace.rstrip('/')}/{topic}" for topic in topics.RECORDED]
+        moving = [*sensors, *([topics.CMD_VEL, topics.ODOMETRY] if self.steering.wheels else [])]
+        recorded = (*topics.RECORDED, *moving, *(topics.TRANSFORMS if moving else ()))
+        names = [posixpath.join(self.steering.namespace, topic) for topic in recorded]
         options = [
             "--storage",
             "mcap",

@@ -1,6 +1,8 @@
 """Checks the launch arguments that choose and record the steering, before anything starts."""
 
+import dataclasses
 import json
+import math
 import os
 import re
 import subprocess
@@ -12,9 +14,11 @@ from ament_index_python import get_package_prefix
 
 from agribot_description import Config, InputError, load_config
 from agribot_description.loader import whole_ratio
+from agribot_description.wheels import Wheel, wheels
 
 PID, POLICY, SHADOW = "pid_controller", "policy_controller", "shadow_controller"
 FORWARDER, NODE = "duty_forwarder", "steering_node"
+DRIVE = "four_wheel_steering"
 MPC_CLASS = "agribot_rl.mpc:Mpc"
 
 
@@ -22,6 +26,8 @@ MPC_CLASS = "agribot_rl.mpc:Mpc"
 class ControllerFile:
     path: Path
     control_rate: float
+    min_angle: float = -math.inf  # the range that a policy was trained on
+    max_angle: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Steering:
     active: str
     record: Path | None
     namespace: str
+    wheels: tuple[Wheel, ...] = ()  # those that cmd_vel drives
 
 
 def path_from(text: str) -> Path:
@@ -71,6 +78,12 @@ def read_steering(
     record = path_from(arguments["record"]) if arguments["record"] else None
     if record:
         _check_recordable(record)
+    drive = arguments["drive"] == "true"
+    if on_node and drive:
+        raise InputError(
+            "drive:=true chains into a plugin, so it cannot use runner:=node. Leave runner out, or "
+            "try that controller with agribot drive."
+        )
     if on_node:
         return Steering(
             config,
@@ -80,7 +93,14 @@ def read_steering(
             record,
             namespace,
         )
-    return Steering(config, files, None, str(chosen), record, namespace)
+    driven = tuple(_within(wheel, files[str(chosen)]) for wheel in wheels(config)) if drive else ()
+    return Steering(config, files, None, str(chosen), record, namespace, driven)
+
+
+def _within(wheel: Wheel, file: ControllerFile) -> Wheel:
+    """A policy ignores references outside the range that it was trained on."""
+    lower, upper = max(wheel.lower, file.min_angle), min(wheel.upper, file.max_angle)
+    return dataclasses.replace(wheel, lower=lower, upper=upper)
 
 
 def _checked(path: Path, argument: str) -> ControllerFile:
@@ -92,7 +112,9 @@ def _checked(path: Path, argument: str) -> ControllerFile:
     done = subprocess.run([program, path], capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise InputError(f"{argument}:= {done.stderr.strip()}")
-    return ControllerFile(path, json.loads(done.stdout)["control_rate"])
+    facts = json.loads(done.stdout)
+    trained = {name: facts[name] for name in ("min_angle", "max_angle") if name in facts}
+    return ControllerFile(path, facts["control_rate"], **trained)
 
 
 def _check_recordable(folder: Path) -> None:

@@ -26,7 +26,7 @@ enum class DriveState
   kBraking,      ///< stopping on the old angles, because the new ones are far away
   kAligning,     ///< standing, until the wheels are near their angles
   kUnreachable,  ///< the joint limits do not allow the command
-  kInvalid,      ///< a command or a measurement is not finite
+  kInvalid,      ///< halted, as by a command or a measurement that is not finite
 };
 
 struct WheelCommands
@@ -54,6 +54,9 @@ public:
   /// not finite zeroes the speeds at once. A reference is NaN until its angle was first measured.
   const WheelCommands & update(
     const Twist & command, const PerWheel & angles, const PerWheel & rates, double period);
+
+  /// In place of `update`: zeroes the speeds at once, and keeps the references.
+  const WheelCommands & halt();
 
 private:
   Twist allowed(Twist twist) const;

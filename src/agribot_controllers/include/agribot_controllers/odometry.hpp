@@ -17,7 +17,7 @@ class Odometry
 {
 public:
   /// Throws std::invalid_argument for wheels that cannot be used.
-  explicit Odometry(const Wheels & wheels);
+  explicit Odometry(const Wheels & wheels, const Pose & start = {});
 
   /// Moves on by `period` s, from measured steering angles, their rates and wheel joint speeds.
   /// Changes nothing, and returns false, if a value is not finite.
@@ -28,12 +28,15 @@ public:
   const Twist & twist() const { return twist_; }
   /// The RMS velocity of the tyres that no rigid motion explains, in m/s.
   double slip() const { return slip_; }
+  /// Of the twist, if each tyre's velocity has this standard deviation either way, in m/s.
+  Twist variance(double deviation) const;
 
 private:
   Wheels wheels_;
   Pose pose_;
   Twist twist_;
   double slip_ = 0.0;
+  Twist unit_variance_;
 };
 
 }  // namespace agribot_controllers

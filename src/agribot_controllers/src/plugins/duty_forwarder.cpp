@@ -91,7 +91,7 @@ private:
 
   void declare_parameters() override
   {
-    allow_whole_numbers([](const std::string & name) { return name == "timeout"; });
+    allow_whole_numbers(*get_node(), [](const std::string & name) { return name == "timeout"; });
     parameters_ = std::make_unique<forwarder_parameters::ParamListener>(get_node());
   }
 

@@ -27,8 +27,9 @@ class PidController : public SteeringController
   void declare_parameters() override
   {
     SteeringController::declare_parameters();
-    allow_whole_numbers([keys = values_of(pid_parameters::Params())](const std::string & name)
-                        { return keys.count(name) != 0; });
+    allow_whole_numbers(
+      *get_node(), [keys = values_of(pid_parameters::Params())](const std::string & name)
+      { return keys.count(name) != 0; });
     gains_ = std::make_unique<pid_parameters::ParamListener>(get_node());
   }
 

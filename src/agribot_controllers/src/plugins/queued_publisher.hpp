@@ -3,7 +3,6 @@
 #include <atomic>
 #include <chrono>
 #include <rclcpp/publisher.hpp>
-#include <sensor_msgs/msg/joint_state.hpp>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -15,13 +14,12 @@ namespace agribot_controllers
 ///
 /// realtime_tools' publisher drops a message while the last one is still under way, which leaves
 /// holes in a recording, and wakes its thread with a system call that costs more than a PID's step.
+template <typename Message>
 class QueuedPublisher
 {
 public:
-  using Message = sensor_msgs::msg::JointState;
-
   /// Every message will have the names and sizes of `blank`.
-  QueuedPublisher(rclcpp::Publisher<Message>::SharedPtr publisher, const Message & blank)
+  QueuedPublisher(typename rclcpp::Publisher<Message>::SharedPtr publisher, const Message & blank)
   : publisher_(std::move(publisher)), ring_(kCapacity, blank), thread_([this] { run(); })
   {
   }
@@ -67,7 +65,7 @@ private:
     }
   }
 
-  rclcpp::Publisher<Message>::SharedPtr publisher_;
+  typename rclcpp::Publisher<Message>::SharedPtr publisher_;
   std::vector<Message> ring_;
   std::atomic<std::size_t> written_{0};
   std::atomic<std::size_t> sent_{0};

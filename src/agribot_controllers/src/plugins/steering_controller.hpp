@@ -82,7 +82,7 @@ private:
   std::vector<Group> groups_;
   std::vector<Joint> joints_;
   std::vector<std::string> state_names_;
-  std::unique_ptr<QueuedPublisher> publisher_;
+  std::unique_ptr<QueuedPublisher<JointState>> publisher_;
   std::uint64_t cycles_ = 0;
   bool shadow_ = false;
   /// The newest reference that did not come by topic was out of range.

@@ -18,6 +18,7 @@ bool is_per_joint(const std::string & name) { return name.rfind("per_joint.", 0)
 void SteeringController::declare_parameters()
 {
   allow_whole_numbers(
+    *get_node(),
     [](const std::string & name)
     {
       const std::string key = name.substr(name.rfind('.') + 1);
@@ -62,7 +63,7 @@ void SteeringController::prepare()
   blank.position.resize(joints_.size());
   blank.effort.resize(joints_.size());
   const std::string topic = shadow_ ? "steering/shadow" : "steering/requested";
-  publisher_ = std::make_unique<QueuedPublisher>(
+  publisher_ = std::make_unique<QueuedPublisher<JointState>>(
     rclcpp::create_publisher<JointState>(*node, topic, 100), blank);
 }
 

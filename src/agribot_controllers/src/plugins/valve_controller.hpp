@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "plugins/configuring.hpp"
 #include "plugins/health.hpp"
 #include "plugins/joint_inbox.hpp"
 
@@ -30,12 +31,12 @@ public:
   CallbackReturn on_init() override
   {
     manager_rate_ = this->get_update_rate();
-    return logged([this] { declare_parameters(); });
+    return logged(*this->get_node(), [this] { declare_parameters(); });
   }
 
   CallbackReturn on_configure(const State &) override
   {
-    return logged([this] { prepare(); });
+    return logged(*this->get_node(), [this] { prepare(); });
   }
 
   CallbackReturn on_activate(const State &) override
@@ -69,22 +70,6 @@ protected:
   virtual void declare_parameters() = 0;
   virtual void prepare() = 0;
   virtual void restart() = 0;
-
-  /// ROS takes `2` for an integer, and would refuse it for a parameter of type double.
-  void allow_whole_numbers(const std::function<bool(const std::string &)> & is_double)
-  {
-    const auto node = this->get_node();
-    for (const auto & [name, value] :
-         node->get_node_parameters_interface()->get_parameter_overrides())
-    {
-      if (value.get_type() == rclcpp::PARAMETER_INTEGER && is_double(name))
-      {
-        const auto number = static_cast<double>(value.template get<std::int64_t>());
-        node->declare_parameter(
-          name, rclcpp::ParameterValue(number), rcl_interfaces::msg::ParameterDescriptor(), true);
-      }
-    }
-  }
 
   /// An empty `command_interface` claims nothing.
   void connect(
@@ -150,20 +135,6 @@ protected:
   Instant activated_{};
 
 private:
-  CallbackReturn logged(const std::function<void()> & work)
-  {
-    try
-    {
-      work();
-      return CallbackReturn::SUCCESS;
-    }
-    catch (const std::exception & error)
-    {
-      RCLCPP_ERROR(this->get_node()->get_logger(), "%s", error.what());
-      return CallbackReturn::FAILURE;
-    }
-  }
-
   CallbackReturn stop()
   {
     close_valves();

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <controller_interface/chainable_controller_interface.hpp>
+#include <controller_interface/controller_interface.hpp>
+#include <geometry_msgs/msg/twist_stamped.hpp>
 #include <iostream>
 #include <lifecycle_msgs/msg/state.hpp>
 #include <pluginlib/class_loader.hpp>
@@ -21,7 +23,10 @@ namespace
 using agribot_controllers::Allocations;
 using agribot_controllers::count_allocations;
 using controller_interface::ChainableControllerInterface;
-using Loader = pluginlib::ClassLoader<ChainableControllerInterface>;
+using controller_interface::ControllerInterface;
+using controller_interface::ControllerInterfaceBase;
+using geometry_msgs::msg::TwistStamped;
+using Parameters = std::vector<rclcpp::Parameter>;
 using Clock = std::chrono::steady_clock;
 using sensor_msgs::msg::JointState;
 
@@ -30,11 +35,53 @@ constexpr std::chrono::microseconds kPeriod(1000000 / kRate);
 constexpr int kCountedCycles = 200;
 const std::vector<std::string> kJoints = {"a", "b", "c", "d"};
 
-/// An active plugin with four swaying wheels, and a reference that changes by topic.
+Parameters steering_parameters(const std::string & file)
+{
+  Parameters parameters = {{"joints", kJoints}, {"file", file}};
+  for (const std::string & joint : kJoints)
+  {
+    parameters.emplace_back("per_joint." + joint + ".lower", -10.0);
+    parameters.emplace_back("per_joint." + joint + ".upper", 10.0);
+  }
+  return parameters;
+}
+
+Parameters driving_parameters()
+{
+  Parameters parameters = {
+    {"steering_joints", kJoints},
+    {"steering_controller", "s"},
+    {"armed_interface", ""},
+    {"stop_angle", 0.3}};
+  for (const char * name :
+       {"max_speed", "acceleration", "deceleration", "aligned_angle", "stop_margin", "speed_noise"})
+  {
+    parameters.emplace_back(name, 0.1);
+  }
+  parameters.emplace_back("command_timeout", 10.0);
+  double place = 0.0;
+  for (const std::string & joint : kJoints)
+  {
+    const std::string wheel = "wheels." + joint + ".";
+    parameters.emplace_back(wheel + "wheel_joint", joint + "_wheel");
+    parameters.emplace_back(wheel + "lower", -2.0);
+    parameters.emplace_back(wheel + "upper", 2.0);
+    for (const char * name : {"x", "y", "radius"})
+    {
+      parameters.emplace_back(wheel + name, place += 0.1);
+    }
+  }
+  return parameters;
+}
+
+/// An active plugin with four swaying wheels, and a command that changes by topic.
 class Bench
 {
 public:
-  Bench(Loader & loader, const std::string & type, const std::string & file)
+  template <typename Interface>
+  Bench(
+    pluginlib::ClassLoader<Interface> & loader, const std::string & type,
+    const Parameters & parameters)
   : controller_(loader.createSharedInstance("agribot_controllers/" + type))
   {
     controller_interface::ControllerInterfaceParams setup;
@@ -42,24 +89,19 @@ public:
     setup.update_rate = setup.controller_manager_update_rate = kRate;
     // A namespace of its own keeps these references away from a running robot.
     setup.node_namespace = "/update_benchmark_" + std::to_string(getpid());
-    setup.node_options.append_parameter_override("joints", kJoints);
-    setup.node_options.append_parameter_override("file", file);
-    for (const std::string & joint : kJoints)
-    {
-      setup.node_options.append_parameter_override("per_joint." + joint + ".lower", -10.0);
-      setup.node_options.append_parameter_override("per_joint." + joint + ".upper", 10.0);
-    }
+    setup.node_options.parameter_overrides(parameters);
     if (
       controller_->init(setup) != controller_interface::return_type::OK ||
       controller_->configure().id() != lifecycle_msgs::msg::State::PRIMARY_STATE_INACTIVE)
     {
-      throw std::runtime_error(type + " refuses " + file + ", for the reason above.");
+      throw std::runtime_error(type + " cannot be configured, for the reason above.");
     }
     controller_->export_reference_interfaces();
     lend_interfaces();
     const auto node = controller_->get_node();
     node->activate();
     reference_ = rclcpp::create_publisher<JointState>(*node, "steering/reference", 10);
+    twist_ = rclcpp::create_publisher<TwistStamped>(*node, "cmd_vel", 10);
     executor_.add_node(node->get_node_base_interface());
   }
 
@@ -79,6 +121,10 @@ public:
       message.name = kJoints;
       message.position.assign(kJoints.size(), 0.2 * std::cos(phase));
       reference_->publish(message);
+      TwistStamped command;
+      command.twist.linear.x = 1.0;
+      command.twist.linear.y = 0.2 * std::cos(phase);
+      twist_->publish(command);
     }
     executor_.spin_some();
     std::this_thread::sleep_for(kPeriod);
@@ -101,12 +147,16 @@ private:
     std::vector<LoanedStateInterface> states;
     for (const std::string & name : controller_->command_interface_configuration().names)
     {
-      commands_.push_back(std::make_shared<CommandInterface>(name.substr(0, 1), name.substr(2)));
+      commands_.push_back(
+        std::make_shared<CommandInterface>(
+          name.substr(0, name.rfind('/')), name.substr(name.rfind('/') + 1)));
       commands.emplace_back(commands_.back(), nullptr);
     }
     for (const std::string & name : controller_->state_interface_configuration().names)
     {
-      states_.push_back(std::make_shared<StateInterface>(name.substr(0, 1), name.substr(2)));
+      states_.push_back(
+        std::make_shared<StateInterface>(
+          name.substr(0, name.rfind('/')), name.substr(name.rfind('/') + 1)));
       states.emplace_back(states_.back());
     }
     controller_->assign_interfaces(std::move(commands), std::move(states));
@@ -114,8 +164,9 @@ private:
 
   std::vector<hardware_interface::CommandInterface::SharedPtr> commands_;
   std::vector<hardware_interface::StateInterface::SharedPtr> states_;
-  std::shared_ptr<ChainableControllerInterface> controller_;
+  std::shared_ptr<ControllerInterfaceBase> controller_;
   rclcpp::Publisher<JointState>::SharedPtr reference_;
+  rclcpp::Publisher<TwistStamped>::SharedPtr twist_;
   rclcpp::executors::SingleThreadedExecutor executor_;
   rclcpp::Time time_{1, 0, RCL_ROS_TIME};
   rclcpp::Duration period_{kPeriod};
@@ -165,9 +216,13 @@ std::string run(const std::string & pid, const std::string & policy, int cycles)
   check_counter();
   // It would warn that no manager collects the controllers' statistics.
   rclcpp::get_logger("pal_statistics").set_level(rclcpp::Logger::Level::Error);
-  Loader loader("controller_interface", "controller_interface::ChainableControllerInterface");
-  Bench pid_bench(loader, "PidController", pid);
-  Bench policy_bench(loader, "PolicyController", policy);
+  pluginlib::ClassLoader<ChainableControllerInterface> chainable(
+    "controller_interface", "controller_interface::ChainableControllerInterface");
+  pluginlib::ClassLoader<ControllerInterface> plain(
+    "controller_interface", "controller_interface::ControllerInterface");
+  Bench pid_bench(chainable, "PidController", steering_parameters(pid));
+  Bench policy_bench(chainable, "PolicyController", steering_parameters(policy));
+  Bench driving_bench(plain, "FourWheelSteering", driving_parameters());
   // The manager's own priority. As there, the publishing threads started without it.
   const bool realtime = realtime_tools::configure_sched_fifo(50);
   std::ostringstream json;
@@ -175,7 +230,8 @@ std::string run(const std::string & pid, const std::string & policy, int cycles)
        << ", \"timed_cycles\": " << cycles << ", \"counted_cycles\": " << kCountedCycles
        << ", \"realtime_priority\": " << std::boolalpha << realtime
        << ", \"pid\": " << measure(pid_bench, cycles)
-       << ", \"policy\": " << measure(policy_bench, cycles) << "}";
+       << ", \"policy\": " << measure(policy_bench, cycles)
+       << ", \"four_wheel_steering\": " << measure(driving_bench, cycles) << "}";
   return json.str();
 }
 

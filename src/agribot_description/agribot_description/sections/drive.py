@@ -1,8 +1,9 @@
-"""The config's robot.drive."""
+"""The config's robot.drive and hardware.wheel_drive."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from agribot_description.keys import assumed, key
+from agribot_description.keys import Scalar, assumed, key
 
 
 @dataclass(frozen=True)
@@ -27,4 +28,18 @@ class Drive:
     command_timeout: float = assumed(0.5, "An older cmd_vel stops the wheels", "s", (0.01, 10))
     rolling_radius: float | None = key(
         None, "Travel for each radian of a wheel; null is its radius in the URDF", "m", (0.01, 5)
+    )
+    speed_noise: float = assumed(
+        0.02, "Standard deviation of a tyre's velocity, for odometry's covariance", "m/s", (0, 10)
+    )
+    publish_tf: bool = key(True, "Odometry also goes to /tf; turn it off for your own localisation")
+
+
+@dataclass(frozen=True)
+class WheelDrive:
+    """Your own ros2_control plugin for the wheel motors."""
+
+    plugin: str | None = key(None, "As package/Class; null if your URDF has a block for them")
+    parameters: Mapping[str, Scalar] = key(
+        {}, "Its settings. Those under a steering joint go to that wheel's joint", per_joint=True
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agribot_description.keys import Scalar, assumed, key
+from agribot_description.sections.drive import WheelDrive
 
 _ANY_READING = (-1e10, 1e10)
 
@@ -121,3 +122,4 @@ class Hardware:
     can: Can = field(default_factory=Can)
     faults: Faults = field(default_factory=Faults)
     parameters: Mapping[str, Scalar] = _own({}, "Settings for your own transport")
+    wheel_drive: WheelDrive = field(default_factory=WheelDrive)

@@ -16,6 +16,7 @@ namespace
 // Stock controllers know no duty_cycle, so it may go by the name of effort.
 const std::map<std::string, JointChannel> kStates{
   {"position", kPosition}, {"velocity", kVelocity}, {"duty_cycle", kDuty}, {"effort", kDuty}};
+constexpr const char * kArmed = "armed";
 
 std::vector<std::string> checked_joints(const hardware_interface::HardwareInfo & info)
 {
@@ -100,7 +101,7 @@ std::vector<std::string> SteeringPort::extra_states(std::size_t joint) const
   std::vector<std::string> names;
   for (const auto & state : system_.get_hardware_info().joints[joint].state_interfaces)
   {
-    if (!kStates.count(state.name))
+    if (!kStates.count(state.name) && state.name != kArmed)
     {
       names.push_back(state.name);
     }
@@ -111,6 +112,7 @@ std::vector<std::string> SteeringPort::extra_states(std::size_t joint) const
 void SteeringPort::bind(const std::vector<std::vector<std::string>> & recorded)
 {
   states_.clear();
+  armed_handles_.clear();
   command_handles_.clear();
   offsets_.clear();
   row_.clear();
@@ -121,13 +123,18 @@ void SteeringPort::bind(const std::vector<std::vector<std::string>> & recorded)
     row_.resize(row_.size() + kChannels + names.size(), NAN);
     for (const auto & state : joint.state_interfaces)
     {
+      if (state.name == kArmed)
+      {
+        armed_handles_.push_back(system_.get_state_interface_handle(joint.name + "/" + kArmed));
+        continue;
+      }
       const auto usual = kStates.find(state.name);
       const auto extra = std::find(names.begin(), names.end(), state.name);
       if (usual == kStates.end() && extra == names.end())
       {
         throw std::invalid_argument(
           joint.name + ": there is no state \"" + state.name +
-          "\". The states are position, velocity, duty_cycle and, in simulation, the FMU "
+          "\". The states are position, velocity, duty_cycle, armed and, in simulation, the FMU "
           "variables in <param name=\"record\">.");
       }
       const std::size_t channel = usual != kStates.end()
@@ -150,6 +157,12 @@ void SteeringPort::set_phase(Phase phase, const std::string & reason)
     // Activation can fall between a cycle's read and its write.
     system_.set_command<double>(handle, NAN, true);
   }
+  active_ = phase == Phase::kActive;
+  // Unconfigured hardware is not read any more.
+  for (const auto & handle : armed_handles_)
+  {
+    system_.set_state(handle, 0.0, true);
+  }
   reporter_->set_phase(phase, reason);
 }
 
@@ -158,6 +171,10 @@ void SteeringPort::finish_read(std::int64_t stamp)
   for (const auto & [handle, column] : states_)
   {
     system_.set_state(handle, row_[column], false);
+  }
+  for (const auto & handle : armed_handles_)
+  {
+    system_.set_state(handle, active_ && interlock_.permits_motion() ? 1.0 : 0.0, false);
   }
   for (const auto & handle : command_handles_)
   {

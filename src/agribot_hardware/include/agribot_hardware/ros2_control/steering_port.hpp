@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <hardware_interface/system_interface.hpp>
 #include <memory>
@@ -38,7 +39,7 @@ public:
   /// A joint's <param>s, over those of <hardware>, over `lower` and `upper` from its URDF limits.
   Settings settings(std::size_t joint) const;
 
-  /// The joint's state interfaces beyond position, velocity and duty.
+  /// The joint's state interfaces beyond position, velocity, duty and armed.
   std::vector<std::string> extra_states(std::size_t joint) const;
 
   /// Find the interfaces, given the names of each joint's recorded variables.
@@ -66,6 +67,9 @@ private:
   hardware_interface::SystemInterface & system_;
   Interlock interlock_;
   std::vector<StateSource> states_;
+  /// 1 while the valves may open, so that a controller can stop the wheels with the steering.
+  std::vector<hardware_interface::StateInterface::SharedPtr> armed_handles_;
+  std::atomic<bool> active_{false};
   std::vector<hardware_interface::CommandInterface::SharedPtr> command_handles_;
   std::vector<std::size_t> offsets_;
   std::vector<double> row_, commands_;
