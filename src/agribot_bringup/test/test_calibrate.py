@@ -51,7 +51,8 @@ def test_it_recovers_a_hidden_valve_with_the_sensor_zero_anywhere(truth, how):
 
 
 def test_a_log_of_limited_duty_leaves_full_speed_undetermined(cli, tmp_path):
-    log = made.record(CONFIG, made.valve(0.3, 0.2, 50), 60, limit=0.7)
+    # The dead band shows only in duties just above it, and this seed holds several.
+    log = made.record(CONFIG, made.valve(0.3, 0.2, 50), 60, seed=1, limit=0.7)
     path = made.write_csv(tmp_path / "<b>.csv", log)
     result = cli("calibrate", path, "--out", tmp_path / "fit.yaml", "--json")
     assert {"full_speed.positive", "full_speed.negative"} <= set(result.data["undetermined"])
