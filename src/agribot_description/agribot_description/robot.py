@@ -2,7 +2,6 @@
 
 import math
 import xml.etree.ElementTree as ET
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +11,11 @@ from numpy.typing import NDArray
 from agribot_description.errors import InputError, suggest
 from agribot_description.schema import Config
 from agribot_description.sections.robot import TERRAIN_FRICTION
+from agribot_description.urdf_tree import (
+    bodies_below,
+    mass_of,
+    numbers_of,
+)
 
 SHARE = Path(__file__).parent / "share"
 GRAVITY = 9.81
@@ -82,25 +86,25 @@ def _steering_joint(config: Config, robot: ET.Element, name: str) -> SteeringJoi
             + suggest(name, joints, "joints")
         )
     joint = joints[name]
-    lower, upper = (_numbers(joint, "limit", end, "0")[0] for end in ("lower", "upper"))
+    lower, upper = (numbers_of(joint, "limit", end, "0")[0] for end in ("lower", "upper"))
     if joint.get("type") not in ("revolute", "prismatic") or not lower < upper:
         raise InputError(
             f"{source}: {name} must be a revolute joint or a prismatic one, with lower and upper "
             "limits."
         )
     prismatic = joint.get("type") == "prismatic"
-    axis = _numbers(joint, "axis", "xyz", "1 0 0")
+    axis = numbers_of(joint, "axis", "xyz", "1 0 0")
     axis /= np.linalg.norm(axis) or 1.0
     inertia = sum(
-        _mass(inertial) if prismatic else _inertia_about(axis, inertial, pose)
-        for inertial, pose in _bodies(robot, joint, np.eye(4))
+        mass_of(inertial) if prismatic else _inertia_about(axis, inertial, pose)
+        for inertial, pose in bodies_below(robot, joint, np.eye(4))
     )
     if not inertia > 0:
         raise InputError(f"{source}: the links that {name} turns have no inertia. Add <inertial>.")
     own, measured = config.for_joint(name).robot, config.for_joint(name).actuator.load
     load = own.wheel_load
     if load is None:
-        mass = sum(_mass(body) for body in robot.findall("link/inertial"))
+        mass = sum(mass_of(body) for body in robot.findall("link/inertial"))
         # A robot that steers two wheels still stands on four.
         load = mass * GRAVITY / max(4, len(own.steering_joints))
     # Eaton's steering catalogue: T = W mu sqrt(B^2 / 8 + E^2)
@@ -119,54 +123,15 @@ def _steering_joint(config: Config, robot: ET.Element, name: str) -> SteeringJoi
     )
 
 
-def _mass(inertial: ET.Element) -> float:
-    return float(_numbers(inertial, "mass", "value", "0")[0])
-
-
-def _numbers(parent: ET.Element, tag: str, attribute: str, default: str) -> NDArray[np.float64]:
-    element = parent.find(tag)
-    text = default if element is None else element.get(attribute, default)
-    return np.array([float(word) for word in text.split() or default.split()])
-
-
-def _origin(element: ET.Element) -> NDArray[np.float64]:
-    from scipy.spatial.transform import Rotation
-
-    pose = np.eye(4)
-    pose[:3, :3] = Rotation.from_euler(
-        "xyz", _numbers(element, "origin", "rpy", "0 0 0")
-    ).as_matrix()
-    pose[:3, 3] = _numbers(element, "origin", "xyz", "0 0 0")
-    return pose
-
-
-def _link_of(joint: ET.Element, end: str) -> str | None:
-    return next((element.get("link") for element in joint.findall(end)), None)
-
-
-def _bodies(
-    robot: ET.Element, joint: ET.Element, pose: NDArray[np.float64]
-) -> Iterator[tuple[ET.Element, NDArray[np.float64]]]:
-    """Every <inertial> below a joint, with its pose when all joints are at zero."""
-    child = _link_of(joint, "child")
-    for inertial in {link.get("name"): link for link in robot.findall("link")}[child].findall(
-        "inertial"
-    ):
-        yield inertial, pose @ _origin(inertial)
-    for below in robot.findall("joint"):
-        if _link_of(below, "parent") == child:
-            yield from _bodies(robot, below, pose @ _origin(below))
-
-
 def _inertia_about(
     axis: NDArray[np.float64], inertial: ET.Element, pose: NDArray[np.float64]
 ) -> float:
     tensor = np.array(
         [
-            [_numbers(inertial, "inertia", "i" + "".join(sorted(a + b)), "0")[0] for b in "xyz"]
+            [numbers_of(inertial, "inertia", "i" + "".join(sorted(a + b)), "0")[0] for b in "xyz"]
             for a in "xyz"
         ]
     )
     local_axis = pose[:3, :3].T @ axis
     distance = np.linalg.norm(np.cross(axis, pose[:3, 3]))
-    return float(local_axis @ tensor @ local_axis + _mass(inertial) * distance**2)
+    return float(local_axis @ tensor @ local_axis + mass_of(inertial) * distance**2)

@@ -7,10 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agribot_description.errors import InputError
-from agribot_description.robot import GRAVITY, _bodies, _link_of, _mass
+from agribot_description.robot import GRAVITY
 from agribot_description.schema import Config
 from agribot_description.sections.robot import CORNERS
-from agribot_description.wheels import _axis, _below, _pose, _tyre, root_link
+from agribot_description.urdf_tree import (
+    axis_of,
+    bodies_below,
+    joints_below,
+    link_of,
+    mass_of,
+    pose_of,
+    round_shape,
+)
+from agribot_description.wheels import root_link
 
 
 @dataclass(frozen=True)
@@ -35,8 +44,8 @@ def body_link(robot: ET.Element) -> str:
     """The root link or, if the URDF fixes the robot to the world, the one that is fixed."""
     root = root_link(robot)
     for joint in robot.findall("joint") if root == "world" else ():
-        if _link_of(joint, "parent") == root:
-            return _link_of(joint, "child") or root
+        if link_of(joint, "parent") == root:
+            return link_of(joint, "child") or root
     return root
 
 
@@ -44,13 +53,13 @@ def steering_axes(config: Config, robot: ET.Element) -> dict[str, tuple[str, NDA
     """For each steering joint: the link that it turns, and its axis in that link."""
     joints = {joint.get("name"): joint for joint in robot.findall("joint")}
     return {
-        name: (_link_of(joints[name], "child") or "", _axis(joints[name]))
+        name: (link_of(joints[name], "child") or "", axis_of(joints[name]))
         for name in config.robot.steering_joints
     }
 
 
 def weight(robot: ET.Element) -> float:
-    return GRAVITY * sum(map(_mass, robot.findall("link/inertial")))
+    return GRAVITY * sum(map(mass_of, robot.findall("link/inertial")))
 
 
 def tyres(config: Config, robot: ET.Element) -> list[Tyre]:
@@ -59,15 +68,15 @@ def tyres(config: Config, robot: ET.Element) -> list[Tyre]:
         below.get("name"): joint.get("name", "")
         for joint in robot.findall("joint")
         if joint.get("name") in config.robot.steering_joints
-        for below in _below(robot, joint)
+        for below in joints_below(robot, joint)
     }
     found = []
     for joint in robot.findall("joint[@type='continuous']"):
-        name, link = joint.get("name", ""), _link_of(joint, "child") or ""
+        name, link = joint.get("name", ""), link_of(joint, "child") or ""
         try:
-            radius, along = _tyre(robot, joint)
-            centre, mass = along * _axis(joint), _carried(robot, joint)
-            hub = (_pose(robot, joint) @ [*centre, 1.0])[:3]
+            radius, along = round_shape(robot, joint)
+            centre, mass = along * axis_of(joint), _carried(robot, joint)
+            hub = (pose_of(robot, joint) @ [*centre, 1.0])[:3]
         except (ValueError, KeyError, RecursionError) as error:
             raise InputError(
                 f"{config.robot.urdf} has a bad number or a broken link tree at {name} "
@@ -93,4 +102,4 @@ def springs(config: Config, robot: ET.Element) -> list[Spring]:
 
 
 def _carried(robot: ET.Element, joint: ET.Element) -> float:
-    return sum(_mass(inertial) for inertial, _ in _bodies(robot, joint, np.eye(4)))
+    return sum(mass_of(inertial) for inertial, _ in bodies_below(robot, joint, np.eye(4)))

@@ -2,22 +2,21 @@
 
 import math
 import xml.etree.ElementTree as ET
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agribot_description.errors import InputError
-from agribot_description.robot import (
-    SteeringJoint,
-    _link_of,
-    _numbers,
-    _origin,
-    robot_urdf,
-    steering_joints,
-)
+from agribot_description.robot import SteeringJoint, robot_urdf, steering_joints
 from agribot_description.schema import Config
+from agribot_description.urdf_tree import (
+    axis_of,
+    joints_below,
+    link_of,
+    pose_of,
+    round_shape,
+)
 
 # The kinematics are planar. Up to this tilt, in rad, an axis counts as upright or as level.
 MAX_TILT = 0.1
@@ -68,7 +67,7 @@ def wheels(config: Config) -> tuple[Wheel, ...]:
 
 
 def root_link(robot: ET.Element) -> str:
-    children = {_link_of(joint, "child") for joint in robot.findall("joint")}
+    children = {link_of(joint, "child") for joint in robot.findall("joint")}
     names = (link.get("name", "") for link in robot.findall("link"))
     return next(name for name in names if name not in children)
 
@@ -76,7 +75,7 @@ def root_link(robot: ET.Element) -> str:
 def _wheel(config: Config, robot: ET.Element, joint: SteeringJoint) -> Wheel:
     source = config.robot.urdf or "the built-in robot"
     steering = next(each for each in robot.findall("joint") if each.get("name") == joint.name)
-    axles = [each for each in _below(robot, steering) if each.get("type") == "continuous"]
+    axles = [each for each in joints_below(robot, steering) if each.get("type") == "continuous"]
     if joint.prismatic or len(axles) != 1:
         raise InputError(
             f"{source}: to drive, {joint.name} must be revolute and carry one continuous joint, "
@@ -88,11 +87,11 @@ def _wheel(config: Config, robot: ET.Element, joint: SteeringJoint) -> Wheel:
             f"{source}: to drive, the axis of {joint.name} must be upright and that of "
             f"{axles[0].get('name')} level, within {MAX_TILT} rad."
         )
-    radius, centre = _tyre(robot, axles[0])
+    radius, centre = round_shape(robot, axles[0])
     radius = config.robot.drive.rolling_radius or radius
     if not radius > 0:
         raise InputError(
-            f"{source}: {_link_of(axles[0], 'child')} has no cylinder or sphere as its collision "
+            f"{source}: {link_of(axles[0], 'child')} has no cylinder or sphere as its collision "
             "shape. Set robot.drive.rolling_radius in the config."
         )
     hub = hub + axle * centre
@@ -124,42 +123,7 @@ def _wheel(config: Config, robot: ET.Element, joint: SteeringJoint) -> Wheel:
     )
 
 
-def _below(robot: ET.Element, joint: ET.Element) -> Iterator[ET.Element]:
-    for other in robot.findall("joint"):
-        if _link_of(other, "parent") == _link_of(joint, "child"):
-            yield other
-            yield from _below(robot, other)
-
-
-def _pose(robot: ET.Element, joint: ET.Element) -> NDArray[np.float64]:
-    """In the root link's frame, with every joint at zero."""
-    for above in robot.findall("joint"):
-        if _link_of(above, "child") == _link_of(joint, "parent"):
-            return _pose(robot, above) @ _origin(joint)
-    return _origin(joint)
-
-
-def _axis(joint: ET.Element) -> NDArray[np.float64]:
-    axis = _numbers(joint, "axis", "xyz", "1 0 0")
-    return axis / (np.linalg.norm(axis) or 1.0)
-
-
 def _line(robot: ET.Element, joint: ET.Element) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """A point on a joint's axis, and its direction."""
-    pose = _pose(robot, joint)
-    return pose[:3, 3], pose[:3, :3] @ _axis(joint)
-
-
-def _tyre(robot: ET.Element, axle: ET.Element) -> tuple[float, float]:
-    """The radius of the wheel's largest round shape, and how far along the axle that sits."""
-    shapes = [
-        (
-            float(_numbers(shape, f"geometry/{kind}", "radius", "0")[0]),
-            float(_origin(shape)[:3, 3] @ _axis(axle)),
-        )
-        for link in robot.findall("link")
-        if link.get("name") == _link_of(axle, "child")
-        for shape in link.findall("collision")
-        for kind in ("cylinder", "sphere")
-    ]
-    return max(shapes, default=(0.0, 0.0))
+    pose = pose_of(robot, joint)
+    return pose[:3, 3], pose[:3, :3] @ axis_of(joint)

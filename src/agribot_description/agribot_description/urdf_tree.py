@@ -1,0 +1,81 @@
+"""Walks the links and joints of a URDF."""
+
+import xml.etree.ElementTree as ET
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def mass_of(inertial: ET.Element) -> float:
+    return float(numbers_of(inertial, "mass", "value", "0")[0])
+
+
+def numbers_of(parent: ET.Element, tag: str, attribute: str, default: str) -> NDArray[np.float64]:
+    element = parent.find(tag)
+    text = default if element is None else element.get(attribute, default)
+    return np.array([float(word) for word in text.split() or default.split()])
+
+
+def origin_of(element: ET.Element) -> NDArray[np.float64]:
+    from scipy.spatial.transform import Rotation
+
+    pose = np.eye(4)
+    pose[:3, :3] = Rotation.from_euler(
+        "xyz", numbers_of(element, "origin", "rpy", "0 0 0")
+    ).as_matrix()
+    pose[:3, 3] = numbers_of(element, "origin", "xyz", "0 0 0")
+    return pose
+
+
+def link_of(joint: ET.Element, end: str) -> str | None:
+    return next((element.get("link") for element in joint.findall(end)), None)
+
+
+def bodies_below(
+    robot: ET.Element, joint: ET.Element, pose: NDArray[np.float64]
+) -> Iterator[tuple[ET.Element, NDArray[np.float64]]]:
+    """Every <inertial> below a joint, with its pose when all joints are at zero."""
+    child = link_of(joint, "child")
+    for inertial in {link.get("name"): link for link in robot.findall("link")}[child].findall(
+        "inertial"
+    ):
+        yield inertial, pose @ origin_of(inertial)
+    for below in robot.findall("joint"):
+        if link_of(below, "parent") == child:
+            yield from bodies_below(robot, below, pose @ origin_of(below))
+
+
+def joints_below(robot: ET.Element, joint: ET.Element) -> Iterator[ET.Element]:
+    for other in robot.findall("joint"):
+        if link_of(other, "parent") == link_of(joint, "child"):
+            yield other
+            yield from joints_below(robot, other)
+
+
+def pose_of(robot: ET.Element, joint: ET.Element) -> NDArray[np.float64]:
+    """In the root link's frame, with every joint at zero."""
+    for above in robot.findall("joint"):
+        if link_of(above, "child") == link_of(joint, "parent"):
+            return pose_of(robot, above) @ origin_of(joint)
+    return origin_of(joint)
+
+
+def axis_of(joint: ET.Element) -> NDArray[np.float64]:
+    axis = numbers_of(joint, "axis", "xyz", "1 0 0")
+    return axis / (np.linalg.norm(axis) or 1.0)
+
+
+def round_shape(robot: ET.Element, axle: ET.Element) -> tuple[float, float]:
+    """The radius of the wheel's largest round shape, and how far along the axle that sits."""
+    shapes = [
+        (
+            float(numbers_of(shape, f"geometry/{kind}", "radius", "0")[0]),
+            float(origin_of(shape)[:3, 3] @ axis_of(axle)),
+        )
+        for link in robot.findall("link")
+        if link.get("name") == link_of(axle, "child")
+        for shape in link.findall("collision")
+        for kind in ("cylinder", "sphere")
+    ]
+    return max(shapes, default=(0.0, 0.0))
