@@ -78,7 +78,7 @@ def rollout(
         controller.reset(plant.size)
         for done in range(0, total, cycles):
             announce(plant, name, reference[done])
-            duty = _checked_step(controller, rows[-1], reference[done], name)
+            duty = checked_step(controller, rows[-1], reference[done], name)
             requests[done + 1 : done + 1 + cycles] = duty
             rows.append(plant.step(duty, min(cycles, total - done)))
         all_samples.append(np.concatenate([row.data for row in rows])[:, :count])
@@ -108,7 +108,7 @@ def controller_inputs(last: Samples, reference: Array) -> tuple[Array, Array, Ar
     )
 
 
-def _checked_step(controller: Controller, last: Samples, reference: Array, name: str) -> Array:
+def checked_step(controller: Controller, last: Samples, reference: Array, name: str) -> Array:
     try:
         duty = np.asarray(controller.step(*controller_inputs(last, reference)), float).reshape(
             reference.shape

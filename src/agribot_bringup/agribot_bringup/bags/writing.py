@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from agribot_bringup import topics
@@ -89,7 +89,11 @@ def write_bag(
     """Scenarios follow each other in time, one on each steering joint, as on the robot."""
     rows, runs = trace.requested_duty.shape
     period = round(trace.period * 1e9)
-    with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+    writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
+    if more:
+        # Inside the MCAP file, where every reader undoes it. Most of an odometry message is zeros.
+        writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+    with writer:
         bag = OpenBag(writer, {**_TYPES, **(more.types if more else {})})
         stamp = _FIRST_STAMP
         bag.write(topics.MANIFEST, stamp, json.dumps(manifest))

@@ -16,7 +16,7 @@ from agribot_controllers.four_wheel_steering import FourWheelSteering, Odometry
 from agribot_description import Config
 from agribot_fmi_system.driven_robot import DrivenRobot, Readings
 from agribot_fmi_system.plant import Array, Samples
-from agribot_rl.rollout import Trace, _checked_step, cycles_per_control
+from agribot_rl.rollout import Trace, checked_step, cycles_per_control
 
 LOST = 2.0  # m from the path
 _STALL_TIME = 20.0  # s without reaching the next point of the path
@@ -83,7 +83,7 @@ def follow(
 
         if (len(samples) - 1) % cycles == 0:
             seen = Samples(np.concatenate(samples[-cycles:]))
-            duty = _checked_step(controller, seen, np.array(wheels.angles), name)
+            duty = checked_step(controller, seen, np.array(wheels.angles), name)
         duties.append(duty)
         robot.drive(wheels.speeds)
         latest = robot.step(duty, 1)

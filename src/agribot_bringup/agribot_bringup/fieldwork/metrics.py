@@ -13,12 +13,19 @@ from agribot_description import Config
 from agribot_fmi_system.plant import Array
 
 FORMAT = 1
+_NOTED_MISS = 0.1  # m
 
 
 def summarise(config: Config, plan: Plan, journeys: Mapping[str, Journey]) -> dict[str, Any]:
     points, waypoints = (
         np.column_stack([own.real, own.imag]) for own in (plan.curve.points, plan.route.waypoints)
     )
+    misses, notes = KDTree(points).query(waypoints)[0], list(plan.route.notes)
+    if plan.route.crop is None and misses.max() > _NOTED_MISS:
+        notes.append(
+            f"{plan.route.places[misses.argmax()]}: corners are rounded, so the path passes "
+            f"{misses.max():.2f} m from this waypoint. None is farther."
+        )
     return {
         "format": FORMAT,
         "plant": "gazebo",
@@ -30,9 +37,8 @@ def summarise(config: Config, plan: Plan, journeys: Mapping[str, Journey]) -> di
             "rows": int(plan.row.max()),
             "speed": float(plan.speed.max()),
             "planned_duration": plan.duration,
-            "farthest_waypoint": float(KDTree(points).query(waypoints)[0].max()),
         },
-        "notes": list(plan.route.notes),
+        "notes": notes,
         "controllers": {name: _measure(config, plan, own) for name, own in journeys.items()},
     }
 

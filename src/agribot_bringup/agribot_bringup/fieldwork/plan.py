@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import binary_opening, label
 
 from agribot_bringup.fieldwork.curve import Curve, Points, curve_through
 from agribot_bringup.fieldwork.route import Route
@@ -80,9 +81,10 @@ def make_plan(config: Config, chassis: Chassis, route: Route, speed: float) -> P
         )
     grip = _spare_grip(config)
     curve = curve_through(route.waypoints)
+    _check_duration(route, curve.length / speed)
     _check_radius(chassis, route, curve)
     angles = _steering_angles(config, chassis, route, curve)
-    _check_headland(config, chassis, route, curve)
+    _check_headland(chassis, route, curve)
 
     bend = np.abs(curve.curvature)
     slew = np.abs(np.gradient(angles, curve.spacing, axis=0)).max(axis=1)
@@ -97,12 +99,16 @@ def make_plan(config: Config, chassis: Chassis, route: Route, speed: float) -> P
     most[[0, -1]] = np.minimum(most[[0, -1]], _CREEP)
     change = min(_SHARE * drive.acceleration, _SHARE * drive.deceleration, grip)
     plan = Plan(route, chassis, curve, _ramped(most, change, curve.spacing), _rows(route, curve))
-    if plan.duration > LONGEST_DRIVE:
+    _check_duration(route, plan.duration)
+    return plan
+
+
+def _check_duration(route: Route, duration: float) -> None:
+    if duration > LONGEST_DRIVE:
         raise InputError(
-            f"{route.source}: this drive would take {plan.duration:.0f} s, and the limit is "
+            f"{route.source}: this drive would take {duration:.0f} s or more, and the limit is "
             f"{LONGEST_DRIVE:.0f} s. Shorten the path, or raise --speed."
         )
-    return plan
 
 
 def _spare_grip(config: Config) -> float:
@@ -151,7 +157,7 @@ def _steering_angles(config: Config, chassis: Chassis, route: Route, curve: Curv
     return np.array(angles[1:])
 
 
-def _check_headland(config: Config, chassis: Chassis, route: Route, curve: Curve) -> None:
+def _check_headland(chassis: Chassis, route: Route, curve: Curve) -> None:
     if route.crop is None:
         return
     tracks = curve.points[:, None] + np.exp(1j * curve.heading)[:, None] * chassis.arms
@@ -159,9 +165,8 @@ def _check_headland(config: Config, chassis: Chassis, route: Route, curve: Curve
     if beyond.max() > route.crop.headland:
         raise InputError(
             f"{route.place(tracks.flat[np.argmax(beyond > route.crop.headland)])} a wheel leaves "
-            f"the headland of {route.crop.headland:g} m. Set "
-            f"{config.where('robot.field.headland')} to {math.ceil(10 * beyond.max()) / 10:g} or "
-            "more."
+            f"the headland of {route.crop.headland:g} m. Set robot.field.headland to "
+            f"{math.ceil(10 * beyond.max()) / 10:g} or more."
         )
 
 
@@ -194,8 +199,6 @@ def _ramped(most: Array, acceleration: float, spacing: float) -> Array:
 
 def _rows(route: Route, curve: Curve) -> NDArray[np.int_]:
     """A pattern's rows are the crop's. Those of waypoints are their long, straight stretches."""
-    from scipy.ndimage import binary_opening, label
-
     if route.crop:
         inside = (curve.points.real >= 0) & (curve.points.real <= route.crop.length)
     else:

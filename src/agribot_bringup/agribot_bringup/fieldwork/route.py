@@ -24,7 +24,7 @@ class Route:
     def place(self, point: complex) -> str:
         """The start of a message about a point on the way."""
         nearest = int(np.argmin(np.abs(self.waypoints - point)))
-        return f"{self.places[nearest]}: near {shown(point)}"
+        return f"{self.places[nearest]}: near {shown(point)},"
 
 
 def shown(point: complex) -> str:

@@ -23,6 +23,7 @@ _NOT_TEXT = {
     b"\x1f\x8b": "compressed. Unpack it with gunzip",
     b"#ROSBAG": "a ROS 1 bag. Convert it with rosbags-convert",
 }
+_ERROR_CELL = re.compile(r"#[A-Z/0]+[!?]?")
 _BRACKETED = re.compile(r"(.*?)\s*[\[(]\s*([^\[\]()]*?)\s*[\])]")
 _SUFFIXED = re.compile(r"(.+?)(?: in |\s*[_/ ]\s*|(?=[%°]))([^\s_/]+)")
 
@@ -59,7 +60,8 @@ class Table:
         self, path: Path, expected: Callable[[str], bool], contents: Contents = LOG
     ) -> None:
         self.source, self.notes = str(path), list[str]()
-        self.incomplete = list[int]()  # lines that `columns` passed over although they hold values
+        # The lines that `columns` passed over although they hold values
+        self.incomplete = list[int]()
         self._contents, self._text = contents, _text(path, contents.files)
         self._separator = max(_SEPARATORS, key=self._share_of_values)
         sample = self._sample(self._separator)
@@ -96,13 +98,14 @@ class Table:
             own = [row[index] if index < len(row) else "" for index in indices]
             if not (own[0].replace(".", "", 1).isdecimal() or is_value(own[0])):
                 below_header = line < self._first_line and not _is_mostly_values(row)
+                # A spreadsheet's errors, such as #N/A, start as comments do.
                 comment = row[0][:1] == "#"
+                if any(map(is_value, own)) and (not comment or _ERROR_CELL.fullmatch(row[0])):
+                    self.incomplete.append(line)
                 if not below_header and row != self.headings:
                     passed.append(line)
-                    if any(map(is_value, own)) and not comment:
-                        self.incomplete.append(line)
-                        if not is_missing(own[0]):
-                            untimed.append((line, own))
+                    if any(map(is_value, own)) and not (comment or is_missing(own[0])):
+                        untimed.append((line, own))
                 continue
             if untimed:
                 raise InputError(

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from agribot_bringup.fieldwork.journey import Journey
 from agribot_bringup.fieldwork.plan import Plan
-from agribot_bringup.report.figures import _COLOURS, _legend
+from agribot_bringup.report.figures import COLOURS, add_legend
 from agribot_bringup.report.page import render_page, save_figures
 from agribot_bringup.report.summary import Column
 from agribot_description import Config
@@ -99,7 +99,7 @@ def _table(summary: Mapping[str, Any]) -> list[list[str]]:
 
 def _lines(journeys: Journeys) -> Iterator[tuple[Journey, slice, dict[str, Any]]]:
     """Each journey, the rows to draw of it, and its style."""
-    for (name, journey), colour in zip(journeys.items(), itertools.cycle(_COLOURS)):
+    for (name, journey), colour in zip(journeys.items(), itertools.cycle(COLOURS)):
         rows = slice(None, None, 1 + len(journey.near) // _MOST_POINTS)
         yield journey, rows, {"color": colour, "label": name, "lw": 1}
 
@@ -131,7 +131,7 @@ def _map(config: Config, plan: Plan, journeys: Journeys) -> Figure:
     panel.plot(points[0].real, points[0].imag, "o", color="0.15", label="start")
     panel.set(aspect="equal", xlabel="x, east (m)", ylabel="y, north (m)")
     panel.grid(False)
-    _legend(figure, panel)
+    add_legend(figure, panel)
     return figure
 
 
@@ -157,5 +157,5 @@ def _along(plan: Plan, journeys: Journeys) -> Figure:
         for start, end in edges.reshape(-1, 2):
             panel.axvspan(start, end, color="#4c8c34", alpha=0.1, lw=0)
     panels[-1].set_xlabel("Distance along the path (m)")
-    _legend(figure, panels[0])
+    add_legend(figure, panels[0])
     return figure

@@ -24,7 +24,7 @@ STYLE = {
     "pdf.fonttype": 42,
 }
 # Okabe and Ito's palette, which stays distinct with colour blindness.
-_COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MOST_VARIABLES = 6
 
 
@@ -59,7 +59,7 @@ def draw_figures(results: Results) -> Iterator[tuple[str, str, Figure]]:
 
 
 def _colour(results: Results, name: str) -> str:
-    return _COLOURS[list(results.controllers).index(name) % len(_COLOURS)]
+    return COLOURS[list(results.controllers).index(name) % len(COLOURS)]
 
 
 def _examples(results: Results) -> list[dict[str, Run]]:
@@ -90,14 +90,14 @@ def _grid(rows: int, columns: int, height: float) -> tuple[Figure, Any]:
     return figure, axes
 
 
-def _legend(figure: Figure, axes: Any) -> None:
+def add_legend(figure: Figure, axes: Any) -> None:
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=6)
 
 
 def _timeline(results: Results) -> Figure:
     joints = list(dict.fromkeys(run.joint for runs in results.timelines.values() for run in runs))
     figure, axes = _grid(len(joints), 2, 0.9 + 1.4 * len(joints))
-    for (name, runs), colour in zip(results.timelines.items(), itertools.cycle(_COLOURS)):
+    for (name, runs), colour in zip(results.timelines.items(), itertools.cycle(COLOURS)):
         for run in runs:
             angle, duty = axes[joints.index(run.joint)]
             time = run.time - run.time[0]
@@ -107,7 +107,7 @@ def _timeline(results: Results) -> Figure:
             angle.set_ylabel("Angle (°)")
             duty.plot(time, run.applied_duty, color=colour, lw=0.8)
             duty.set(ylim=(-1.05, 1.05), ylabel="Applied duty")
-    _legend(figure, axes[0, 0])
+    add_legend(figure, axes[0, 0])
     return figure
 
 
@@ -136,7 +136,7 @@ def _tracking(results: Results, examples: list[dict[str, Run]]) -> Figure:
         duty.set_ylim(-1.05, 1.05)
     for row, label in zip(axes, ("Angle (°)", "Error, close up (°)", "Applied duty"), strict=True):
         row[0].set_ylabel(label)
-    _legend(figure, axes[0, 0])
+    add_legend(figure, axes[0, 0])
     return figure
 
 
@@ -150,7 +150,7 @@ def _actuator(results: Results, examples: list[dict[str, Run]], variables: list[
                 if variable in run.recorded:
                     values = run.recorded[variable] / (1e6 if pressure else 1)
                     panel.plot(run.time, values, color=_colour(results, name), label=name, lw=1)
-    _legend(figure, axes[0, 0])
+    add_legend(figure, axes[0, 0])
     return figure
 
 
@@ -168,7 +168,7 @@ def _errors(results: Results) -> Figure:
     for panel in (error, travel):
         panel.set(xscale="log", xlabel="Size of the move (°)")
         _plain_ticks(panel.xaxis)
-    _legend(figure, error)
+    add_legend(figure, error)
     return figure
 
 
