@@ -1,12 +1,12 @@
 <?xml version="1.0"?>
 <!-- Materials, primitives and their inertias. -->
 <robot xmlns:xacro="http://www.ros.org/wiki/xacro">
-  <material name="paint"><color rgba="0.13 0.45 0.2 1"/></material>
-  <material name="cover"><color rgba="0.92 0.92 0.88 1"/></material>
-  <material name="accent"><color rgba="0.95 0.7 0.08 1"/></material>
-  <material name="iron"><color rgba="0.22 0.23 0.25 1"/></material>
-  <material name="chrome"><color rgba="0.75 0.77 0.8 1"/></material>
-  <material name="rubber"><color rgba="0.07 0.07 0.07 1"/></material>
+  <material name="paint"><color rgba="0.04 0.24 0.08 1"/></material>
+  <material name="cover"><color rgba="0.75 0.75 0.72 1"/></material>
+  <material name="accent"><color rgba="0.85 0.52 0.02 1"/></material>
+  <material name="iron"><color rgba="0.11 0.12 0.13 1"/></material>
+  <material name="chrome"><color rgba="0.55 0.57 0.6 1"/></material>
+  <material name="rubber"><color rgba="0.03 0.03 0.03 1"/></material>
 
   <xacro:macro name="box" params="size xyz material rpy:='0 0 0'">
     <visual>

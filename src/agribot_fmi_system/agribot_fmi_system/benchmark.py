@@ -1,6 +1,7 @@
 """Speed of the plants, as ratios within one run and on one core."""
 
 import contextlib
+import itertools
 import os
 import shutil
 import tempfile
@@ -13,6 +14,8 @@ import numpy as np
 
 from agribot_description import Config, InputError
 from agribot_description.loader import with_fmu
+from agribot_description.schema import updated
+from agribot_fmi_system.driven_robot import DrivenRobot
 from agribot_fmi_system.fmu_file import MODELICA_MODEL, cached_folder
 from agribot_fmi_system.gazebo import GazeboPlant, gazebo_problem
 from agribot_fmi_system.modelica import build_fmu
@@ -22,6 +25,7 @@ from agribot_fmi_system.rig import RigPlant
 
 ROUNDS = 7
 RIG_SIZE = 16
+WHEEL_SPEED = 2.0  # rad/s
 PERIODS, CYCLES = 80, 5  # one episode of the standard comparison
 
 
@@ -63,7 +67,7 @@ def benchmark_plants(config: Config, seed: int) -> dict[str, Any]:
             # Taken in turn, so that a busy moment slows them all; the best round counts.
             rounds = [{key: timer() for key, timer in timers.items()} for _ in range(ROUNDS)]
     best = {key: min(times[key] for times in rounds) for key in timers}
-    share = None
+    share = field = None
     if problem := gazebo_problem():
         notes.append(f"Gazebo was left out. {problem}")
     else:
@@ -71,25 +75,50 @@ def benchmark_plants(config: Config, seed: int) -> dict[str, Any]:
             before, started = plant.plugin_time, time.perf_counter()
             best["gazebo"] = plant.size * min(_step_time(plant, config, duties) for _ in range(3))
             share = (plant.plugin_time - before) / (time.perf_counter() - started)
+        try:
+            best |= _driving_step_times(config, duties)
+            field = best["flat_world"] / best["field_world"]
+        except InputError as error:
+            notes.append(f"The field was left out. {error}")
     ratios = {
         "rig_over_fmpy": best["fmpy"] / best["rig"],
         "built_in_over_fmpy": best["fmpy"] / best["built_in"],
         "fmu_share_of_gazebo_step": share,
+        "field_over_flat": field,
     }
     return {"reference_fmu": name, "ratios": ratios, "seconds_per_step": best, "notes": notes}
+
+
+def _driving_step_times(config: Config, duties: Array) -> dict[str, float]:
+    """Processor seconds for each step of the driving robot, with its sensors, in either world."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_one_core())
+        robots = {
+            f"{world}_world": stack.enter_context(
+                contextlib.closing(DrivenRobot(updated(config, {"robot": {"world": world}})))
+            )
+            for world in ("field", "flat")
+        }
+        best = dict.fromkeys(robots, np.inf)
+        for _, (name, robot) in itertools.product(range(3), robots.items()):
+            robot.drive([WHEEL_SPEED] * len(robot.read().wheel_speeds))
+            best[name] = min(best[name], _step_time(robot, config, duties, time.process_time))
+        return {name: seconds * len(robots[name].models) for name, seconds in best.items()}
 
 
 def _physics_steps(config: Config) -> int:
     return round(CYCLES / config.hardware.update_rate / config.actuator.step)
 
 
-def _step_time(plant: Plant, config: Config, duties: Array) -> float:
+def _step_time(
+    plant: Plant, config: Config, duties: Array, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """Seconds for each step of one joint, with its reset, sensor and recording."""
-    started = time.perf_counter()
+    started = clock()
     plant.reset([Episode(0.0, config.robot.terrain)] * plant.size)
     for duty in duties:
         plant.step(np.full(plant.size, duty), CYCLES)
-    return (time.perf_counter() - started) / (plant.size * len(duties) * _physics_steps(config))
+    return (clock() - started) / (plant.size * len(duties) * _physics_steps(config))
 
 
 @contextlib.contextmanager

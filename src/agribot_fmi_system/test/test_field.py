@@ -2,6 +2,9 @@
 
 import contextlib
 import math
+import sys
+import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +13,16 @@ from scipy.spatial.transform import Rotation
 from agribot_description import Config, InputError, load_config
 from agribot_description.geodesy import east_north
 from agribot_description.ground import Ground
+from agribot_description.robot import robot_urdf
 from agribot_description.schema import updated
 from agribot_fmi_system.driven_robot import DrivenRobot
 from agribot_fmi_system.gazebo import GazeboPlant
+from agribot_fmi_system.gazebo_world import write_world
 from agribot_fmi_system.plant import Episode
 from agribot_fmi_system.rig import RigPlant
+
+sys.path.insert(0, str(Path(__file__).parent))
+import random_driving
 
 pytestmark = pytest.mark.usefixtures("gazebo")
 ENGINES = ("dart", "bullet-featherstone")
@@ -214,3 +222,24 @@ def test_a_seed_repeats_a_run_and_a_sensor_can_be_left_out():
 def test_a_spring_that_the_step_cannot_hold_is_refused(write, text, words):
     with pytest.raises(InputError, match=words):
         DrivenRobot(load_config(write(text)))
+
+
+@pytest.mark.parametrize("case", random_driving.CASES[2::3], ids=str)
+def test_random_commands_leave_the_simulation_whole(case):
+    found = random_driving.extremes(case, seconds=10)
+    assert found["speed"] > 0.5 and not random_driving.broken(found)
+
+
+def test_a_robot_without_wheels_is_refused_a_field(write, tmp_path):
+    urdf = Path(__file__).parents[2] / "agribot_bringup/examples/emps/emps.urdf"
+    write(urdf.read_text(), "own.urdf")
+    joint = ET.parse(urdf).find("joint[@type='prismatic']").get("name")
+    config = load_config(write(f"robot: {{urdf: own.urdf, steering_joints: [{joint}]}}"))
+    with pytest.raises(InputError, match="three or more wheels, and it has 0"):
+        write_world(
+            updated(config, {"robot": {"world": "field"}}),
+            robot_urdf(config),
+            tmp_path,
+            "own",
+            False,
+        )

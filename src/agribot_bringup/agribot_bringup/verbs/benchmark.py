@@ -13,6 +13,7 @@ _LINES = {
     "rig_over_fmpy": "The rig, on the FMU that FMPy steps: {:.1f} times the plain FMPy loop",
     "built_in_over_fmpy": "The rig, on the built-in FMU: {:.0f} times that loop",
     "fmu_share_of_gazebo_step": "The FMU plugin while all wheels steer: {:.1%} of Gazebo's step",
+    "field_over_flat": "The field, without cameras: {:.2f} times the speed of the flat world",
 }
 
 
