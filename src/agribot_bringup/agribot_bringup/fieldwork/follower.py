@@ -14,10 +14,10 @@ from agribot_fmi_system.plant import Array
 Twist = tuple[float, float, float]
 
 _POSITION_TIME, _ANGLE_TIME = 0.25, 0.5  # s in which the estimates follow the GNSS and the IMU
-_PREVIEW = 0.3  # s by which steering leads the path, for the lag of valve and tyre
+_PREVIEW = 0.2  # s by which steering leads the path, for the lag of valve and tyre
 # For each metre driven, at up to 1 m/s. A faster robot gets them for each second.
 _CRAB_GAINS = 0.9, 0.25  # on the offset and its integral
-_HEADING_GAIN = 0.6
+_HEADING_GAIN = 1.0
 _FRONT_GAINS = 0.2, 0.03, 0.8  # on the offset, its integral and the heading
 _MOST_CORRECTION = 0.3  # rad, or 1/m
 
