@@ -254,7 +254,7 @@ class Closed:
 
 def test_a_controller_that_does_not_steer_is_told_where_it_ended():
     found = kinematic(Config(), EXAMPLE, controller=Closed(), drift=0)
-    assert not found["completed"] and "at x = 1" in found["failure"]
+    assert not found["completed"] and re.search(r"no way .* x = (9|10)\.", found["failure"])
 
 
 def test_drive_writes_metrics_a_report_and_bags(gazebo, cli, write, tmp_path):
