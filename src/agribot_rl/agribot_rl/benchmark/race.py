@@ -30,7 +30,7 @@ def benchmark_learning(config: Config, seed: int) -> dict[str, Any]:
         validation = Validation(task, seed)
         goal = validation.cost(Pid(tune_pid(config, seed=seed).settings))
         default = _default(config, seed, goal)
-        allowed = (default["reached"] or default["final"])["seconds"]
+        allowed = default["reached"] or default["final"]
         sac = _stock_sac(TaskRun(task, plant), validation, seed, goal, allowed)
     cores = len(os.sched_getaffinity(0))
     return {"cores": cores, "pid_cost": goal, "default": default, "stock_sac": sac}
@@ -59,7 +59,7 @@ def _default(config: Config, seed: int, goal: float) -> dict[str, Any]:
 
 
 def _stock_sac(
-    run: TaskRun, validation: Validation, seed: int, goal: float, round_time: float
+    run: TaskRun, validation: Validation, seed: int, goal: float, allowed: dict[str, float]
 ) -> dict[str, Any]:
     """Only learning counts. It has every core, and the observation and reward of `--algo sac`."""
     import torch
@@ -75,7 +75,8 @@ def _stock_sac(
     seconds, cpu, points = 0.0, 0.0, []
     with progress_bar("Training stock SAC", ALLOWANCE, "round") as bar:
         for rounds in range(1, ALLOWANCE + 1):
-            while seconds < rounds * round_time:
+            # By both clocks, so that other work on the machine cannot take from its share.
+            while seconds < rounds * allowed["seconds"] or cpu < rounds * allowed["cpu_seconds"]:
                 started, started_cpu = time.perf_counter(), time.process_time()
                 sac.learn(_SAC_STEPS_BETWEEN_CLOCK_READINGS, reset_num_timesteps=False)
                 seconds += time.perf_counter() - started
