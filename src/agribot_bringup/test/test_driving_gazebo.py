@@ -19,9 +19,11 @@ from agribot_description import load_config
 from agribot_description.sensors import sensor_topics
 
 sys.path.insert(0, str(Path(__file__).parent))
+sys.path.insert(0, str(Path(__file__).parents[2] / "agribot_fmi_system" / "test"))
 from driver import DRIVE, Driver
 from driving_trial import MANOEUVRES, launched, manoeuvre
-from launched_robot import needs_ros, policy_that_fails_past
+from launched_robot import Launched, needs_ros, policy_that_fails_past
+from served_world import can_render
 
 pytestmark = needs_ros
 
@@ -119,3 +121,33 @@ def test_when_the_policy_fails_the_robot_stops_and_can_go_on_with_the_pid(tmp_pa
     for topic in (*recorded, "tf", "tf_static"):
         assert next(bag.messages(bag.find(topic)))
     assert main(["report", str(tmp_path / "bag"), "--out", str(tmp_path / "report")]) == 0
+
+
+@pytest.mark.skipif(not can_render(), reason="rendering needs a display, or Xvfb and Mesa")
+def test_every_sensor_of_a_sprung_robot_in_a_field_reaches_ros_in_a_known_frame(write, tmp_path):
+    from rclpy.qos import DurabilityPolicy, QoSProfile
+    from rosidl_runtime_py.utilities import get_message
+    from tf2_msgs.msg import TFMessage
+
+    config = write(
+        "robot: {world: field, suspension_travel: 0.1, field: {passes: 1}}\n"
+        "sensor:\n  stereo: {enabled: true, width: 64, height: 48, rate: 2}\n"
+        "  lidar: {enabled: true, columns: 32, lines: 2, rate: 2}"
+    )
+    sensors = sensor_topics(load_config([config]), "any")
+    with Launched(tmp_path, "sim.launch.py", config=config) as robot:
+        unknown = [s for s in sensors if f"create a bridge for topic [{s.name}]" in robot.log()]
+        names = [sensor.name for sensor in sensors if sensor not in unknown]
+        for sensor in sensors:
+            kind, heard = get_message(sensor.ros_type), robot.heard[sensor.name]
+            robot.node.create_subscription(kind, sensor.name, heard.append, 1)
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        for topic, quality in (("/tf", 10), ("/tf_static", latched)):
+            robot.node.create_subscription(TFMessage, topic, robot.heard[topic].append, quality)
+        robot.wait_long(lambda: all(robot.heard[name] for name in (*names, "/tf", "/tf_static")))
+    transforms = [*robot.heard["/tf"][-1].transforms, *robot.heard["/tf_static"][-1].transforms]
+    frames = {transform.child_frame_id for transform in transforms}
+    assert {transform.header.frame_id for transform in transforms} - frames == {"base_link"}
+    assert {robot.heard[name][-1].header.frame_id for name in names} - frames == {"world"}
+    if unknown:
+        pytest.skip(f"the others arrived, but this ros_gz_bridge lacks {unknown[0].ros_type}")
