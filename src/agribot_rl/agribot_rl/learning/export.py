@@ -60,11 +60,12 @@ def _actor_layers(learner: Any) -> Iterator[nn.Module]:
     """The deterministic action. The action space is [-1, 1], so nothing rescales it."""
     policy = learner.policy
     if isinstance(learner, PPO):
-        parts = [policy.mlp_extractor.policy_net, policy.action_net, nn.Hardtanh()]
+        parts = [policy.mlp_extractor.policy_net, policy.action_net]
     elif isinstance(learner, SAC):
         parts = [policy.actor.latent_pi, policy.actor.mu, nn.Tanh()]
     else:
         parts = [policy.actor.mu]
+    parts.append(nn.Hardtanh())  # also after a tanh, which ONNX Runtime can round to above one
     return (
         layer for layer in nn.Sequential(*parts).modules() if not isinstance(layer, nn.Sequential)
     )
