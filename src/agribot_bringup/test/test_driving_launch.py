@@ -121,7 +121,8 @@ def test_deactivation_stops_the_wheels_and_no_command_outlives_it(driver):
         ("command_timeout", math.nan, 10.0, "command_timeout must be"),
         (f"wheels.{robot.joints[1]}.radius", 0.0, 0.5, "Wheel 2 needs a radius"),
     ]:
-        assert not driver.configure(**{name: bad}) and words in robot.log()
+        assert not driver.configure(**{name: bad})
+        robot.wait(lambda words=words: words in robot.log())
         assert driver.configure(**{name: good})
     driver.drive(AHEAD, 2)
     robot.cycles(20)

@@ -55,7 +55,9 @@ def test_the_export_acts_as_the_learner_does_over_whole_episodes(preset, algorit
         last.weight.normal_(0, 0.1)
         last.bias.zero_()
         learner.predict(observation, deterministic=True)
-        last.weight *= 3.5 / sums[0].abs().max()
+        scale = 2.8 / (sums[0].max() - sums[0].min())
+        last.weight *= scale
+        last.bias -= scale * sums[0].min()
     hook.remove()
 
     exported = Policy(export_policy(learner, task, (-2, 2), {}))
