@@ -133,7 +133,8 @@ def test_python_and_the_plugin_agree(plugin_reads, tmp_path, data):
 
 
 def test_the_manual_shows_the_examples_and_every_parameter():
-    manual = (PACKAGE.parents[1] / "docs/controllers.md").read_text()
+    docs = PACKAGE.parents[1] / "docs"
+    manual = (docs / "controllers.md").read_text() + (docs / "driving.md").read_text()
     for name in ("pid.yaml", "bang_bang.py"):
         assert (PACKAGE / "examples" / name).read_text() in manual
     for path in (PACKAGE / "parameters").iterdir():
