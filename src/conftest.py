@@ -1,9 +1,11 @@
 """Fixtures that the tests of every package may use."""
 
+import importlib.util
 import json
 import os
 import shutil
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -28,6 +30,21 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["GZ_IP"] = "127.0.0.1"
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+
+
+def _reach_the_other_packages():
+    """Some tests run the agribot command, and colcon shows a package only its dependencies."""
+    spec = importlib.util.find_spec("agribot_description")
+    if not spec or importlib.util.find_spec("agribot_bringup"):
+        return
+    site = Path(spec.origin).parents[1]
+    prefix = site.parents[2]
+    others = [str(path) for path in prefix.parent.glob(f"agribot_*/{site.relative_to(prefix)}")]
+    sys.path.extend(others)
+    os.environ["PYTHONPATH"] = os.pathsep.join([os.environ.get("PYTHONPATH", ""), *others])
+
+
+_reach_the_other_packages()
 
 
 @pytest.fixture
