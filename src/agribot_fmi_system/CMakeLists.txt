@@ -29,7 +29,7 @@ if(gz-sim8_FOUND)
   add_library(agribot_vehicle SHARED src/gazebo/vehicle.cpp)
   target_link_libraries(agribot_vehicle PRIVATE agribot_fmi_core gz-sim8::gz-sim8)
   install(TARGETS agribot_fmu_actuators agribot_vehicle LIBRARY DESTINATION lib)
-  ament_environment_hooks(hooks/gazebo_plugins.dsv)
+  ament_environment_hooks(hooks/gazebo_plugins.sh hooks/gazebo_plugins.dsv)
 else()
   message(WARNING "Gazebo Harmonic was not found, so only the rig plant is built. "
     "Install ros-jazzy-gz-sim-vendor, or use ./agribot.")
