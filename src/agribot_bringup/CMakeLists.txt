@@ -13,7 +13,7 @@ install(DIRECTORY launch rviz DESTINATION share/${PROJECT_NAME})
 # ros2 launch runs on ROS's own Python, whatever environment is active. Sourcing a workspace that
 # was built in a virtual environment therefore puts that one's packages on the path.
 if(EXISTS ${Python3_SITELIB}/../../../pyvenv.cfg)
-  ament_environment_hooks(hooks/virtual_environment.dsv.in)
+  ament_environment_hooks(hooks/virtual_environment.sh.in hooks/virtual_environment.dsv.in)
 endif()
 
 if(BUILD_TESTING)
