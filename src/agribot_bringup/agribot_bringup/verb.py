@@ -50,6 +50,15 @@ def add_simulation(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_controllers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "controllers",
+        nargs="+",
+        metavar="[NAME=]CONTROLLER",
+        help="a PID file, a policy file, mpc or module:Class",
+    )
+
+
 def add_out(parser: argparse.ArgumentParser, kind: str, default: Path | None = None) -> None:
     """`kind` is FILE or DIR."""
     text = "where to write" + (f"; default: {default}" if default else "")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agribot_bringup.naming import named_sources
 from agribot_bringup.output import result_folder
-from agribot_bringup.verb import Outcome, add_out, add_simulation, config_from
+from agribot_bringup.verb import Outcome, add_controllers, add_out, add_simulation, config_from
 from agribot_description.schema import updated
 from agribot_description.sections.robot import TERRAIN_FRICTION
 
@@ -25,12 +25,7 @@ def _speed(text: str) -> float:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "controllers",
-        nargs="+",
-        metavar="[NAME=]CONTROLLER",
-        help="a PID file, a policy file, mpc or module:Class",
-    )
+    add_controllers(parser)
     add_out(parser, "DIR")
     route = parser.add_mutually_exclusive_group()
     route.add_argument(

@@ -9,16 +9,18 @@ from agribot_bringup.live_arguments import add_live, live_from
 from agribot_bringup.naming import named_sources
 from agribot_bringup.output import result_folder
 from agribot_bringup.report import REPORT_FILES
-from agribot_bringup.verb import Outcome, add_out, add_simulation, config_from, whole_number
+from agribot_bringup.verb import (
+    Outcome,
+    add_controllers,
+    add_out,
+    add_simulation,
+    config_from,
+    whole_number,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "controllers",
-        nargs="+",
-        metavar="[NAME=]CONTROLLER",
-        help="a PID file, a policy file, mpc or module:Class",
-    )
+    add_controllers(parser)
     add_out(parser, "DIR")
     parser.add_argument(
         "--plant", choices=("rig", "gazebo", "live"), default="rig", help="default: rig"
