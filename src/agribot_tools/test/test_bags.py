@@ -77,6 +77,17 @@ def test_an_evaluations_bags_give_its_report_again(cli, write, tmp_path):
     assert "bags/p5" in cli("report", tmp_path / "e", "--out", tmp_path / "x").err
 
 
+def test_a_step_of_a_few_millimetres_is_no_hold(tmp_path, monkeypatch):
+    manifest = {"prismatic_joints": ["j"], "tolerances": {"j": 0.001}}
+    monkeypatch.setattr(Bag, "manifest", lambda _: manifest)
+    # 10 mm out, and 5 mm back: under half a degree, if it were taken for an angle.
+    messages = [(*message[:3], 0.01 * message[3], *message[4:]) for message in ramp_run()]
+    assert errors(record(tmp_path / "bag", messages)) == {
+        "run: a": pytest.approx([0.005]),
+        "run: b": pytest.approx([0.00125]),
+    }
+
+
 @pytest.mark.parametrize("storage", STORAGES)
 def test_runs_are_cut_by_header_stamps_and_by_controller(tmp_path, storage):
     messages = ramp_run("/farm/bot", late=lambda k: 0.3 * (k % 3))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agribot_description import Config
+from agribot_description.scale import DEGREES, Scale
 from agribot_hardware.settings import guard_settings
 
 # s for which a duty outlives a sender that stalls: DutyForwarder's default timeout
@@ -33,9 +34,11 @@ class Limits:
             max(self.lower, other.lower), min(self.upper, other.upper), min(self.duty, other.duty)
         )
 
-    def __str__(self) -> str:
-        lower, upper = math.degrees(self.lower), math.degrees(self.upper)
-        return f"{lower:.1f}° to {upper:.1f}°, duty up to {self.duty:g}"
+    def text(self, scale: Scale = DEGREES) -> str:
+        lower, upper = (scale.text(end, ".1f") for end in (self.lower, self.upper))
+        return f"{lower} to {upper}, duty up to {self.duty:g}"
+
+    __str__ = text
 
 
 def guard(limits: Limits, enforced: Limits, config: Config, joint: str) -> Any:

@@ -13,6 +13,8 @@ from agribot_controllers.pid import Pid, read_pid
 from agribot_description import Config, InputError
 from agribot_description.errors import suggest
 from agribot_description.files import file_hash
+from agribot_description.scale import scale_of
+from agribot_description.tolerance import usual_tolerance
 from agribot_fmi_system.plant import Array, Episode, Samples
 from agribot_fmi_system.resolve import JointModel, resolve
 from agribot_rl.live.access import LiveError, LiveOptions, connect, require_confirmation
@@ -21,8 +23,8 @@ from agribot_rl.live.session import Session
 from agribot_rl.live.system import System, find_system
 from agribot_rl.rollout import controller_inputs, cycles_per_control
 
-AT_START = math.radians(0.25)
-NEAR_START = math.radians(2)  # will do, where the PID gets no nearer
+# In degrees, or in per cent of a stroke. The second will do where the PID gets no nearer.
+AT_START, NEAR_START = 0.25, 2.0
 STEADY = 0.3  # s at the start angle, and then as long with the valves closed
 STUCK = 5.0  # s without getting nearer
 
@@ -43,6 +45,7 @@ class LivePlant:
                 joint: _limits(system, config, joint) for joint in _joints(system, config)[:size]
             }
             self.models = _models(system, config, limits)
+            self._tolerance = np.array([usual_tolerance(model.joint) for model in self.models])
             self.size, self.update_rate = len(limits), system.update_rate
             self._pid = _reset_pid(system, options)
             self._pid_cycles = cycles_per_control(
@@ -51,7 +54,10 @@ class LivePlant:
             self._session = Session(connection, system, config, limits)
             self._session.listen()
             if not system.simulated:
-                lines = "".join(f"\n  {joint}: {span}" for joint, span in limits.items())
+                lines = "".join(
+                    f"\n  {joint.name}: {limits[joint.name].text(scale_of(joint.prismatic))}"
+                    for joint in (model.joint for model in self.models)
+                )
                 require_confirmation(
                     f"This steers {system.kind}, {connection.where}, by itself, in sudden moves "
                     f"anywhere within:{lines}",
@@ -124,17 +130,19 @@ class LivePlant:
         while steady < STEADY and stuck < STUCK:
             duty = self._pid.step(*controller_inputs(last, start))
             last = self._session.hold(duty, self._pid_cycles)
-            error = np.abs(last.position.mean(axis=0) - start)
+            error = np.abs(last.position.mean(axis=0) - start) / self._tolerance
             steady = steady + period if (error < AT_START).all() else 0.0
             nearer = error < nearest - AT_START
             stuck = 0.0 if nearer.any() else stuck + period
             nearest = np.where(nearer, error, nearest)
         if error.max() > NEAR_START:
             self._session.close_valves()
+            joint = self.models[error.argmax()].joint
+            away = scale_of(joint.prismatic).text((error * self._tolerance)[error.argmax()], ".1f")
             raise LiveError(
-                f"The PID does not bring {self.models[error.argmax()].joint.name} to its start: it "
-                f"stays {math.degrees(error.max()):.1f}° away. Check the oil supply and "
-                "hardware.max_duty, or give a PID that suits the machine with --pid."
+                f"The PID does not bring {joint.name} to its start: it stays {away} away. "
+                "Check the oil supply and hardware.max_duty, or give a PID that suits the machine "
+                "with --pid."
             )
 
 

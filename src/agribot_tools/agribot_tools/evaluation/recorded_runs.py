@@ -16,8 +16,6 @@ from agribot_tools.evaluation.results import Array, Run
 
 # Changes of reference closer together than this are one moving reference, not steps.
 SHORTEST_HOLD = 0.45  # s
-# A stretch that starts nearer than this to its reference, and keeps it, only holds.
-SMALLEST_STEP = np.radians(0.5)
 
 
 @dataclass(frozen=True)
@@ -149,5 +147,6 @@ def cut(timeline: Timeline) -> Iterator[tuple[str, Run]]:
             yield str(controller[begin]), run.part(slice(begin, end))
 
 
-def only_holds(run: Run) -> bool:
-    return bool(np.ptp(run.reference) == 0 and abs(run.step) < SMALLEST_STEP)
+def only_holds(run: Run, tolerance: float) -> bool:
+    """Whether it starts well within the tolerance of its reference, and keeps that reference."""
+    return bool(np.ptp(run.reference) == 0 and abs(run.step) < tolerance / 2)

@@ -32,13 +32,13 @@ def results_from_bags(paths: Mapping[str, str]) -> Results:
             (item for line in lines for item in _runs(line, manifest)),
             key=lambda item: item[1].time[0],
         )
+        tolerances = defaultdict(lambda: SETTLED_WITHIN, manifest.get("tolerances", {}))
         if "scenarios" not in manifest:
             timelines[name] = [line.run for line in lines]
-            runs = [item for item in runs if not only_holds(item[1])] or runs
-        tolerances = manifest.get("tolerances", {})
+            runs = [(by, r) for by, r in runs if not only_holds(r, tolerances[r.joint])] or runs
         for joint in {line.run.joint for line in lines}:
             prismatic.append(joint in manifest.get("prismatic_joints", ()))
-            widest = max(widest, tolerances.get(joint, SETTLED_WITHIN))
+            widest = max(widest, tolerances[joint])
         grouped = defaultdict(list)
         for controller, run in runs:
             grouped[controller].append(dataclasses.replace(run, time=run.time - run.time[0]))
@@ -110,7 +110,7 @@ def _measured(
         rate = facts.get("control_rate")
         stride = max(1, round(1 / rate / np.median(np.diff(run.time)))) if rate else None
         signals = (run.reference, run.angle, run.velocity, run.applied_duty)
-        tolerance = tolerances.get(run.joint, SETTLED_WITHIN)
+        tolerance = tolerances[run.joint]
         rows.append(measure_signals(run.time, np.array(signals)[..., None], stride, tolerance))
     metrics = Metrics(*np.hstack([dataclasses.astuple(row) for row in rows]))
     verdict = Verdict.from_data(facts["verdict"]) if "verdict" in facts else None
