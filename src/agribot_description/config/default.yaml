@@ -655,6 +655,8 @@ verdict:
   overshoot: null
   # Share of steps that may pass each of these [0 to 1]. Source: assumed.
   allowed_share: 0.05
+  # No step may reach this many times a limit [1 to 1000]. Source: assumed.
+  worst_factor: 3.0
   # Further delay that the loop must bear [s, 0 to 1]. Source: assumed.
   delay_margin: 0.04
   # Factor on the speed that the loop must bear [1 to 8]. Source: assumed.

@@ -93,9 +93,8 @@ def judge_evaluation(
         verdicts = judge(controllers, config, seed, len(evaluation.scenarios))
     for name, trace in evaluation.traces.items():
         if evaluation.plant != "rig" and evaluation.suite == "steps":
-            faults = judge_steps(trace, evaluation.models, config)
-            faults = [f"On the {evaluation.plant} plant, {fault}" for fault in faults]
-            verdicts[name] = verdicts[name].failing_for(*faults)
+            where = f"On the {evaluation.plant} plant, "
+            verdicts[name] &= judge_steps(trace, evaluation.models, config, where)
         elif evaluation.live:
             verdicts[name] = Verdict(("Only steps show whether it settles. Run --suite steps.",))
     return verdicts

@@ -37,9 +37,24 @@ TIME = np.linspace(0, 10, 1001)
 )
 def test_each_fault_is_found_in_a_made_up_step(error, found):
     limits = JointLimits(*np.radians([1, 1, 5]), DEGREES)
-    faults = Steadiness(np.radians(error)[:, None], 300, [limits]).faults(0.05)
+    faults = Steadiness(np.radians(error)[:, None], 300, [limits]).verdict(Config().verdict).faults
     assert len(faults) == len(found)
     assert all(word in fault for word, fault in zip(found, faults, strict=True))
+
+
+@pytest.mark.parametrize("word", ["do not settle", "oscillation", "overshoot"])
+@pytest.mark.parametrize(("times_the_limit", "passed"), [(1.5, True), (3.5, False)])
+def test_one_bad_step_in_many_is_named_and_fails_if_it_is_far_out(word, times_the_limit, passed):
+    at_the_limit = {
+        "do not settle": np.ones_like(TIME),
+        "oscillation": 0.5 * np.cos(5 * TIME),
+        "overshoot": np.interp(TIME, [0, 1, 2], [20, -5, 0]),
+    }[word]
+    errors = np.column_stack([*[20 * np.exp(-TIME)] * 63, times_the_limit * at_the_limit])
+    limits = [JointLimits(*np.radians([1, 1, 5]), DEGREES)] * 64
+    verdict = Steadiness(np.radians(errors), 300, limits).verdict(Config().verdict)
+    assert verdict.passed == passed
+    assert "1 of 64" in verdict.reasons[0] and word in verdict.reasons[0]
 
 
 @pytest.mark.slow
@@ -96,10 +111,10 @@ def test_the_config_decides_the_verdict(write, text, settings, passed, reason):
 def test_an_evaluations_steps_are_judged_unless_they_had_no_time(write):
     config = load_config(write("actuator: {parameters: {delay: 0.5}}"))
     result = evaluate({"pid": Pid(PidSettings(kp=20.0))}, config, count=8)
-    assert "do not settle" in judge_steps(result.traces["pid"], result.models, config)[0]
+    assert "do not settle" in judge_steps(result.traces["pid"], result.models, config).faults[0]
     config = load_config(write("training: {min_step: 1.5, episode_duration: 1}"))
     result = evaluate({"pid": Pid(GENTLE)}, config, count=4)
-    assert "episode_duration" in judge_steps(result.traces["pid"], result.models, config)[0]
+    assert "episode_duration" in judge_steps(result.traces["pid"], result.models, config).faults[0]
 
 
 @pytest.mark.parametrize(

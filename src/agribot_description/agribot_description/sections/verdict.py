@@ -27,6 +27,7 @@ class VerdictLimits:
         None, "Largest overshoot; null is five tolerances", "rad", (0, 10), per_joint=True
     )
     allowed_share: float = assumed(0.05, "Share of steps that may pass each of these", "1", (0, 1))
+    worst_factor: float = assumed(3.0, "No step may reach this many times a limit", "1", (1, 1000))
     delay_margin: float = assumed(0.04, "Further delay that the loop must bear", "s", (0, 1))
     gain_margin: float = assumed(1.25, "Factor on the speed that the loop must bear", "1", (1, 8))
     accept_poor_fit: bool = key(False, "A poor calibration is remarked on, but does not fail")

@@ -35,42 +35,43 @@ def judge(
             with contextlib.closing(RigPlant(config, batch_size("rig", config, count))) as plant:
                 trial = Trial(controller, name, config, responses, plant.models)
                 steps = trial.steps(count, seed)
-                faults = trial.run(plant, steps).faults(config.verdict.allowed_share)
+                steady = trial.run(plant, steps).verdict(config.verdict)
             size = batch_size("rig", config, max(count // _STEPS_A_MARGIN_STEP, 4))
             with contextlib.closing(RigPlant(config, size, models=plant.models)) as plant:
                 steps = trial.steps(size, seed)
                 margins = Margins(
                     delay=trial.delay_margin(plant, steps), gain=trial.gain_margin(plant, steps)
                 )
-            faults += _margin_faults(margins, config.verdict)
-            doubts = _poor_fits(config)
-            if not config.verdict.accept_poor_fit:
-                faults, doubts = [*doubts, *faults], []
-            verdicts[name] = Verdict(tuple(faults), tuple(doubts), margins)
+            measured = Verdict(_margin_faults(margins, config.verdict), margins=margins)
+            verdicts[name] = _fit_verdict(config) & steady & measured
             bar.update()
     return verdicts
 
 
-def judge_steps(trace: Trace, models: Sequence[JointModel], config: Config) -> list[str]:
-    """The faults in an evaluation's own steps, for a plant that the rig cannot speak for."""
+def judge_steps(
+    trace: Trace, models: Sequence[JointModel], config: Config, where: str = ""
+) -> Verdict:
+    """Judge an evaluation's own steps, for a plant that the rig cannot speak for."""
     errors = trace.errors
     half = len(errors) // 2
     # A step that took full duty for half of the episode had no time left to settle.
     pushing = (np.sign(errors[0]) * trace.samples.applied_duty[1:half]).mean(axis=0)
     runs = np.flatnonzero(pushing < 0.9)
     if not len(runs):
-        return ["no step had the time to settle. Raise training.episode_duration."]
+        return Verdict(
+            (f"{where}no step had the time to settle. Raise training.episode_duration.",)
+        )
     limits = [JointLimits.of(config, model.joint) for model in models]
     steadiness = Steadiness(
         errors[:, runs], max(2, len(errors) // 5), [limits[run % len(limits)] for run in runs]
     )
-    return steadiness.faults(config.verdict.allowed_share)
+    return steadiness.verdict(config.verdict, where)
 
 
-def _margin_faults(margins: Margins, limits: VerdictLimits) -> list[str]:
+def _margin_faults(margins: Margins, limits: VerdictLimits) -> tuple[str, ...]:
     delay, gain = margins["delay"], margins["gain"]
     if delay is None or gain is None:
-        return ["It has no margin in delay or gain: even the nominal plant is not steady."]
+        return ("It has no margin in delay or gain: even the nominal plant is not steady.",)
     faults = []
     if delay < limits.delay_margin:
         faults.append(
@@ -82,18 +83,18 @@ def _margin_faults(margins: Margins, limits: VerdictLimits) -> list[str]:
             f"It bears only {gain:g} times the speed (verdict.gain_margin is "
             f"{limits.gain_margin:g})."
         )
-    return faults
+    return tuple(faults)
 
 
-def _poor_fits(config: Config) -> list[str]:
+def _fit_verdict(config: Config) -> Verdict:
     poor = [
         joint
         for joint in config.robot.steering_joints
         if config.for_joint(joint).calibration.quality == "poor"
     ]
-    if not poor:
-        return []
-    return [
+    reason = (
         f"The model is a poor fit to the logs of {', '.join(poor)}, so what a controller does on "
         "it says little about the machine. The calibration's report suggests why."
-    ]
+    )
+    reasons = (reason,) if poor else ()
+    return Verdict(remarks=reasons) if config.verdict.accept_poor_fit else Verdict(reasons)

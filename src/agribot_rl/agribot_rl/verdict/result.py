@@ -1,6 +1,5 @@
 """A verdict, as an object, as JSON and as text."""
 
-import dataclasses
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
@@ -39,9 +38,10 @@ class Verdict:
     def reasons(self) -> tuple[str, ...]:
         return (*self.faults, *self.remarks)
 
-    def failing_for(self, *faults: str) -> "Verdict":
-        """This verdict with further faults, if there are any."""
-        return dataclasses.replace(self, faults=(*self.faults, *faults))
+    def __and__(self, other: "Verdict") -> "Verdict":
+        """Both must pass."""
+        margins = self.margins or other.margins
+        return Verdict(self.faults + other.faults, self.remarks + other.remarks, margins)
 
     def as_data(self) -> VerdictData:
         return {

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 from agribot_description import Config
 from agribot_description.robot import SteeringJoint
 from agribot_description.scale import Scale, scale_of
+from agribot_description.sections.verdict import VerdictLimits
 from agribot_description.tolerance import tolerance
 from agribot_fmi_system.plant import Array
 from agribot_rl.metrics import overshoot
+from agribot_rl.verdict.result import Verdict
 
 _OVERSHOOT_TOLERANCES = 5
 
@@ -32,49 +34,53 @@ class JointLimits:
         return cls(settled, given.oscillation or settled, most, scale_of(joint.prismatic))
 
 
+# For each key of the verdict section, what the steps that pass it do
+_MISSES = {
+    "tolerance": "do not settle, and stay up to {} off",
+    "oscillation": "end in a sustained oscillation, of up to {} from peak to peak",
+    "overshoot": "overshoot, by up to {}",
+}
+
+
 class Steadiness:
     """Measures steps from their errors, [row, run]. The last `rows` must be at rest."""
 
     def __init__(self, errors: Array, rows: int, limits: Sequence[JointLimits]) -> None:
         self._limits = limits
         tail = errors[-rows:]
-        self._error = np.abs(tail).max(axis=0)
         # A move that ends within the tail goes one way. A swing goes both.
         rise = (tail - np.minimum.accumulate(tail)).max(axis=0)
         fall = (np.maximum.accumulate(tail) - tail).max(axis=0)
-        self._swing = np.minimum(rise, fall)
-        self._overshoot = overshoot(errors)
-        self._unsettled = self._error > [joint.tolerance for joint in limits]
-        self._swinging = self._swing > [joint.oscillation for joint in limits]
+        sizes = np.abs(tail).max(axis=0), np.minimum(rise, fall), overshoot(errors)
+        self._sizes = dict(zip(_MISSES, sizes, strict=True))
 
     @property
     def unsteady_share(self) -> float:
-        return float((self._unsettled | self._swinging).mean())
+        return float((self._beyond("tolerance") | self._beyond("oscillation")).mean())
 
-    def faults(self, allowed_share: float) -> list[str]:
-        faults = []
-        if self._unsettled.mean() > allowed_share:
-            count, worst, joint = self._worst(self._unsettled, self._error)
-            faults.append(
-                f"{count} do not settle, and stay up to {worst} off (verdict.tolerance is "
-                f"{joint.scale.text(joint.tolerance)})."
+    def verdict(self, allowed: VerdictLimits, where: str = "") -> Verdict:
+        """A limit that is passed seldom, and never by far, is only remarked on."""
+        faults, remarks = list[str](), list[str]()
+        for key, miss in _MISSES.items():
+            beyond, sizes = self._beyond(key), self._sizes[key]
+            if not beyond.any():
+                continue
+            worst = int(np.argmax(sizes * beyond))
+            joint = self._limits[worst]
+            text = (
+                f"{where}{beyond.sum()} of {len(beyond)} steps "
+                f"{miss.format(joint.scale.text(sizes[worst]))} "
+                f"(verdict.{key} is {joint.scale.text(getattr(joint, key))})."
             )
-        if self._swinging.mean() > allowed_share:
-            count, worst, joint = self._worst(self._swinging, self._swing)
-            faults.append(
-                f"{count} end in a sustained oscillation, of up to {worst} from peak to peak "
-                f"(verdict.oscillation is {joint.scale.text(joint.oscillation)})."
-            )
-        overshooting = self._overshoot > [joint.overshoot for joint in self._limits]
-        if overshooting.mean() > allowed_share:
-            count, worst, joint = self._worst(overshooting, self._overshoot)
-            faults.append(
-                f"{count} overshoot, by up to {worst} (verdict.overshoot is "
-                f"{joint.scale.text(joint.overshoot)})."
-            )
-        return faults
+            if beyond.mean() > allowed.allowed_share:
+                faults.append(text)
+            elif self._beyond(key, allowed.worst_factor).any():
+                faults.append(f"{text} That is beyond verdict.worst_factor.")
+            else:
+                remarks.append(f"{text} That is within verdict.allowed_share.")
+        return Verdict(tuple(faults), tuple(remarks))
 
-    def _worst(self, failed: NDArray[np.bool_], sizes: Array) -> tuple[str, str, JointLimits]:
-        run = int(np.argmax(sizes * failed))
-        joint = self._limits[run]
-        return f"{failed.sum()} of {len(failed)} steps", joint.scale.text(sizes[run]), joint
+    def _beyond(self, key: str, factor: float = 1.0) -> NDArray[np.bool_]:
+        # A limit of zero, which overshoot may have, is no measure of what is far.
+        limits = np.array([(getattr(joint, key), joint.tolerance) for joint in self._limits]).T
+        return np.asarray(self._sizes[key] > limits[0] + (factor - 1) * limits.max(axis=0))

@@ -1,7 +1,5 @@
 """Holds a drive against the config's limits on the track."""
 
-import dataclasses
-
 from agribot_description import Config
 from agribot_rl.verdict import Verdict
 from agribot_tools.fieldwork.joining import wheel_tracks
@@ -27,10 +25,10 @@ def with_track(steering: Verdict, track: TrackMetrics, config: Config, plan: Pla
                 "Even on the path itself, the tyres are too near the crop. Fit robot.tyre_width "
                 "and the rows of robot.field to the vehicle."
             )
-            steering = dataclasses.replace(steering, remarks=(*steering.remarks, remark))
+            steering &= Verdict(remarks=(remark,))
         else:
             faults.append(
                 f"The least gap between a tyre and a crop row is {100 * gap:.1f} cm "
                 f"(verdict.crop_clearance is {limits.crop_clearance:g} m)."
             )
-    return steering.failing_for(*faults)
+    return steering & Verdict(tuple(faults))
