@@ -1,7 +1,6 @@
 """Writes a report's files."""
 
 import csv
-import functools
 import itertools
 import math
 from pathlib import Path
@@ -13,9 +12,7 @@ from agribot_tools.evaluation.summary import (
     Summary,
     columns,
     comparisons,
-    heading,
     per_run,
-    shown,
     summarise,
     verdicts,
 )
@@ -39,9 +36,7 @@ def write_report(
         summary=summary,
         verdicts=verdicts(summary),
         comparisons=comparisons(summary),
-        columns=columns(),
-        heading=functools.partial(heading, scale=results.scale),
-        shown=functools.partial(shown, scale=results.scale),
+        columns=columns(results.scale),
         **values,
     )
     write_json(folder / "metrics.json", summary)

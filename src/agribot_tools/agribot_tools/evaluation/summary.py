@@ -1,6 +1,7 @@
 """Means and confidence intervals: the contents of metrics.json, and its tables."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -18,6 +19,13 @@ class Column(NamedTuple):
     unit: str
     scale: float
     digits: int
+
+    @property
+    def heading(self) -> str:
+        return self.title + (f" ({self.unit})" if self.unit else "")
+
+    def shown(self, value: float | None) -> str:
+        return "–" if value is None else f"{value * self.scale:.{self.digits}f}"
 
 
 class Summary(TypedDict):
@@ -106,18 +114,8 @@ def _ratio(values: Array, over: Array) -> dict[str, Any] | None:
     return {"mean": float(values.mean() / over.mean()), "interval": _interval(values, over)}
 
 
-def shown(key: str, value: float | None, scale: Scale = DEGREES) -> str:
-    column = columns(scale)[key]
-    return "–" if value is None else f"{value * column.scale:.{column.digits}f}"
-
-
-def heading(key: str, scale: Scale = DEGREES) -> str:
-    column = columns(scale)[key]
-    return column.title + (f" ({column.unit})" if column.unit else "")
-
-
-def verdicts(summary: Summary) -> dict[str, Verdict]:
-    entries: dict[str, Any] = summary["controllers"]
+def verdicts(summary: Mapping[str, Any]) -> dict[str, Verdict]:
+    entries = summary["controllers"]
     return {name: Verdict.from_data(entry) for name, entry in entries.items() if "verdict" in entry}
 
 
@@ -135,6 +133,12 @@ def comparisons(summary: Summary) -> list[str]:
     return sentences
 
 
+def table(shown: Mapping[str, Column], entries: Mapping[str, Any]) -> list[list[str]]:
+    """A row of headings, and one for each controller."""
+    rows = [[name, *(c.shown(e[key]) for key, c in shown.items())] for name, e in entries.items()]
+    return [["", *(column.heading for column in shown.values())], *rows]
+
+
 def aligned(rows: list[list[str]]) -> list[str]:
     """The lines of a table for the terminal."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -142,13 +146,9 @@ def aligned(rows: list[list[str]]) -> list[str]:
 
 
 def summary_text(summary: Summary) -> str:
-    scale = SCALES[summary["display_unit"]]
-    keys = [key for key in columns() if key != "paper_return"]
-    rows = [["", *(heading(key, scale) for key in keys)]]
-    rows += [
-        [name, *(shown(key, entry[key], scale) for key in keys)]
-        for name, entry in summary["controllers"].items()
-    ]
+    shown = columns(SCALES[summary["display_unit"]])
+    del shown["paper_return"]
+    rows = table(shown, summary["controllers"])
     count = f", {summary['scenarios']} scenarios" if summary["scenarios"] else ""
     count += f" of {summary['suite']}" if summary["suite"] not in (None, "steps") else ""
     title = f"Plant: {summary['plant'] or 'unknown'}{count}"

@@ -90,7 +90,8 @@ def run(options: argparse.Namespace) -> Outcome:
             )
         from agribot_fmi_system.gazebo import gazebo_problem
         from agribot_tools.evaluation.comparison import open_controller
-        from agribot_tools.fieldwork.report import drive_text, verdicts
+        from agribot_tools.evaluation.summary import verdicts
+        from agribot_tools.fieldwork.report import drive_text
         from agribot_tools.fieldwork.trial import Request, Trial
         from agribot_tools.fieldwork.views import LiveView, Video
 

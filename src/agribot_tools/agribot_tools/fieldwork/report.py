@@ -14,9 +14,8 @@ from agribot_controllers.guidance.track_file import SPACING, write_tracks
 from agribot_description import Config
 from agribot_description.geodesy import LocalFrame
 from agribot_description.ground import Ground
-from agribot_rl.verdict import Verdict
 from agribot_tools.evaluation.figures import add_legend
-from agribot_tools.evaluation.summary import Column, aligned
+from agribot_tools.evaluation.summary import Column, aligned, table, verdicts
 from agribot_tools.fieldwork.journey import Journey
 from agribot_tools.fieldwork.metrics import DriveSummary
 from agribot_tools.fieldwork.plan import Plan
@@ -62,7 +61,7 @@ def write_drive_report(
         setting=_setting(summary),
         verdicts=verdicts(summary),
         notes=_notes(summary),
-        table=_table(summary),
+        table=table(_COLUMNS, summary["controllers"]),
     )
     write_json(folder / "metrics.json", summary)
     frame = LocalFrame.of(config.sensor.gnss)
@@ -76,13 +75,16 @@ def _thinned(points: Points) -> Points:
     return np.append(points[firsts[: max(len(firsts) - 1, 1)]], points[-1])
 
 
-def verdicts(summary: DriveSummary) -> dict[str, Verdict]:
-    return {name: Verdict.from_data(track) for name, track in summary["controllers"].items()}
-
-
 def drive_text(summary: DriveSummary) -> str:
     judged = [verdict.text(name) for name, verdict in verdicts(summary).items()]
-    return "\n".join([_setting(summary), *aligned(_table(summary)), *_notes(summary), *judged])
+    return "\n".join(
+        [
+            _setting(summary),
+            *aligned(table(_COLUMNS, summary["controllers"])),
+            *_notes(summary),
+            *judged,
+        ]
+    )
 
 
 def _setting(summary: DriveSummary) -> str:
@@ -104,18 +106,6 @@ def _notes(summary: DriveSummary) -> list[str]:
         if track["failure"]
     ]
     return [*failures, *summary["notes"]]
-
-
-def _table(summary: DriveSummary) -> list[list[str]]:
-    rows = [["", *(c.title + f" ({c.unit})" * bool(c.unit) for c in _COLUMNS.values())]]
-    for name, track in summary["controllers"].items():
-        values: Mapping[str, Any] = track
-        cells = (
-            "–" if values[key] is None else f"{values[key] * column.scale:.{column.digits}f}"
-            for key, column in _COLUMNS.items()
-        )
-        rows.append([name, *cells])
-    return rows
 
 
 def _lines(journeys: Journeys) -> Iterator[tuple[Journey, slice, dict[str, Any]]]:

@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator
 
 from agribot_rl.metrics import METRICS, interval
 from agribot_rl.paper.experiments import Entry, Findings
-from agribot_tools.evaluation.summary import aligned, heading, shown
+from agribot_tools.evaluation.summary import aligned, columns
 from agribot_tools.paper.claims import claims
 from agribot_tools.reporting.page import write_json, write_page
 
@@ -22,7 +22,7 @@ PLANTS = {
     "valve_table": "Valve table only",
     "full": "Full actuator",
 }
-_COLUMNS = ("paper_return", "iae", "final_error", "valve_travel")
+_COLUMNS = {key: columns()[key] for key in ("paper_return", "iae", "final_error", "valve_travel")}
 _COLOURS = {"PID": "#D55E00", "DDPG": "#0072B2", "SAC": "#009E73", "TD3": "#CC79A7"}
 
 
@@ -73,12 +73,13 @@ def _summary(entry: Entry, pid: Entry) -> dict[str, Any]:
 
 
 def _rows(summary: Mapping[str, Any]) -> list[list[str]]:
-    rows = [["Plant", "Rank", "Controller", *map(heading, _COLUMNS), "Return, worst to best seed"]]
+    headings = [column.heading for column in _COLUMNS.values()]
+    rows = [["Plant", "Rank", "Controller", *headings, "Return, worst to best seed"]]
     for plant, entries in summary["plants"].items():
         for name, figures in sorted(entries.items(), key=lambda entry: entry[1]["rank"]):
             returns = figures["seed_returns"]
             spread = f"{min(returns):.2f} to {max(returns):.2f}" if len(returns) > 1 else "–"
-            cells = [shown(key, figures[key]) for key in _COLUMNS]
+            cells = [column.shown(figures[key]) for key, column in _COLUMNS.items()]
             rows.append([PLANTS[plant], str(figures["rank"]), name, *cells, spread])
     return rows
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agribot_description import InputError
+from agribot_description.scale import SCALES
 from agribot_description.sections.training import ALGORITHMS
 from agribot_tools.evaluation import REPORT_FILES
 from agribot_tools.naming import named_sources
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from agribot_rl.sweep.plan import Run
 
 _RESULTS = (*REPORT_FILES, "bags", "sweep.json")
+_COMPARED = ("excess", "valve_travel", "final_error")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -90,10 +92,11 @@ def run(options: argparse.Namespace) -> Outcome:
         comparison = Comparison(
             options.command, config, sources(work), "rig", options.scenarios, options.seed
         )
-        groups = _groups(runs, comparison.write(folder, shown_as=sources(out)))
+        summary = comparison.write(folder, shown_as=sources(out))
+        groups = _groups(runs, summary)
         data = {"format": 1, "groups": groups}
         write_json(folder / "sweep.json", data)
-    text = f"{_table(groups)}\nReport: {out / 'report.html'}"
+    text = f"{_table(groups, summary['display_unit'])}\nReport: {out / 'report.html'}"
     return Outcome(data | {"trained": [run.name for run in due]}, text)
 
 
@@ -126,19 +129,20 @@ def _groups(runs: Sequence["Run"], summary: Mapping[str, Any]) -> dict[str, Any]
         facts: dict[str, Any] = {"algorithm": run.algorithm, "settings": run.settings, "runs": []}
         groups.setdefault(run.group, facts)["runs"].append(run.name)
     for group in groups.values():
-        for key in ("excess", "valve_travel", "final_error"):
+        for key in _COMPARED:
             means = [summary["controllers"][name][key] for name in group["runs"]]
             group[key] = {"median": statistics.median(means), "min": min(means), "max": max(means)}
     return dict(sorted(groups.items(), key=lambda item: item[1]["excess"]["median"]))
 
 
-def _table(groups: Mapping[str, Any]) -> str:
-    from agribot_tools.evaluation.summary import heading, shown
+def _table(groups: Mapping[str, Any], unit: str) -> str:
+    from agribot_tools.evaluation.summary import columns
 
     lines = ["Medians over the seeds, with their ranges, least excess error first:"]
     for name, group in groups.items():
         lines.append(" ".join([name, *(f"{k}={v}" for k, v in group["settings"].items())]))
-        for key in ("excess", "valve_travel", "final_error"):
-            middle, low, high = (shown(key, value) for value in group[key].values())
-            lines.append(f"  {heading(key):<20} {middle} ({low} to {high})")
+        for key in _COMPARED:
+            column = columns(SCALES[unit])[key]
+            middle, low, high = map(column.shown, group[key].values())
+            lines.append(f"  {column.heading:<20} {middle} ({low} to {high})")
     return "\n".join(lines)
