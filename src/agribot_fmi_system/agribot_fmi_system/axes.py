@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from agribot_description import Config, InputError
+from agribot_description.world import Place
 from agribot_fmi_system.plant import Array, Episode, Samples
 from agribot_fmi_system.resolve import JointModel, resolve
 
@@ -26,23 +27,40 @@ def start_episodes(
 class RobotPlant(abc.ABC):
     """The whole robot in a physics engine, with each steering joint as a slot.
 
-    Joints beyond `size` hold still with a closed valve.
+    Joints beyond `size` hold still with a closed valve. A parked robot only steers. Any other has
+    a `vehicle`, with driven wheels and sensors.
     """
 
     name: str
+    vehicle: Any
     _loading_steps = 0  # that the engine takes to load its plugins
 
-    def __init__(self, engine: str, config: Config, size: int | None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        size: int | None = None,
+        *,
+        parked: bool = True,
+        start: Place | None = None,
+        seed: int = 0,
+    ) -> None:
         self.models = resolve(config)
         self.size = size or len(self.models)
         if self.size > len(self.models):
             raise InputError(
-                f"{engine} runs one scenario on each of the {len(self.models)} steering joints, so "
-                f"it cannot run {size} at once. Use the rig for more."
+                f"The {self.name} plant runs one scenario on each of the {len(self.models)} steering "
+                f"joints, so it cannot run {size} at once. Use the rig for more."
             )
         self.update_rate = config.hardware.update_rate
         self._steps_per_cycle = round(1 / self.update_rate / config.actuator.step)
         self._joints: list[Any] = []
+        self._load(config, parked, start, seed)
+        if parked:
+            self.settle()
+
+    @abc.abstractmethod
+    def _load(self, config: Config, parked: bool, start: Place | None, seed: int) -> None:
+        """Start the engine with the robot in it, and find its joints and vehicle."""
 
     @abc.abstractmethod
     def _run(self, steps: int) -> None:

@@ -57,23 +57,12 @@ def start_server(world: Path) -> Any:
 
 
 class GazeboPlant(RobotPlant):
-    """A parked robot only steers. Any other has a `vehicle`, with driven wheels and sensors."""
-
     name = "gazebo"
     _loading_steps = 1
 
-    def __init__(
-        self,
-        config: Config,
-        size: int | None = None,
-        *,
-        parked: bool = True,
-        start: Place | None = None,
-        seed: int = 0,
-    ) -> None:
+    def _load(self, config: Config, parked: bool, start: Place | None, seed: int) -> None:
         if problem := gazebo_problem():
             raise InputError(problem)
-        super().__init__("Gazebo", config, size)
         from agribot_fmi_system import _core
 
         settings = {m.joint.name: m.host_settings() | {"log_errors": "false"} for m in self.models}
@@ -104,8 +93,6 @@ class GazeboPlant(RobotPlant):
             self.close()
             source = config.robot.urdf or "the robot"
             raise InputError(f"Gazebo could not load {source}. Its messages above say why.")
-        if parked:
-            self.settle()
 
     @property
     def plugin_time(self) -> float:

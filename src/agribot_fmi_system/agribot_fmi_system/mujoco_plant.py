@@ -25,22 +25,13 @@ _STATE = ("qpos", "qvel", "qfrc_applied", "xfrc_applied", "xpos", "xquat", "xipo
 
 
 class MujocoPlant(RobotPlant):
-    """A parked robot only steers. It stands on level ground or, without wheels, is fixed."""
+    """A parked robot stands on level ground or, without wheels, is fixed."""
 
     name = "mujoco"
 
-    def __init__(
-        self,
-        config: Config,
-        size: int | None = None,
-        *,
-        parked: bool = True,
-        start: Place | None = None,
-        seed: int = 0,
-    ) -> None:
+    def _load(self, config: Config, parked: bool, start: Place | None, seed: int) -> None:
         if problem := mujoco_problem():
             raise InputError(problem)
-        super().__init__("MuJoCo", config, size)
         import mujoco
 
         from agribot_fmi_system import _core
@@ -70,8 +61,6 @@ class MujocoPlant(RobotPlant):
             joint.reset(float(np.clip(0, model.joint.lower, model.joint.upper)), 0.0, 0, {})
             self._loop.add_steering(model.joint.name, joint)
         self.vehicle = self._loop.add_vehicle(parts)
-        if parked:
-            self.settle()
 
     def _run(self, steps: int) -> None:
         self._loop.run(steps)

@@ -1,5 +1,7 @@
 """Opens a plant by its name."""
 
+from typing import Any
+
 from agribot_description import Config, InputError
 from agribot_fmi_system.gazebo import GazeboPlant
 from agribot_fmi_system.mujoco_plant import MujocoPlant
@@ -8,7 +10,8 @@ from agribot_fmi_system.rig import RigPlant
 from agribot_rl.live import LiveOptions
 from agribot_rl.live.plant import LivePlant
 
-PLANTS = ("rig", "gazebo", "mujoco", "live")
+_SIMULATED: dict[str, Any] = {plant.name: plant for plant in (RigPlant, GazeboPlant, MujocoPlant)}
+PLANTS = (*_SIMULATED, "live")
 
 
 def open_plant(name: str, config: Config, size: int, live: LiveOptions | None = None) -> Plant:
@@ -17,17 +20,13 @@ def open_plant(name: str, config: Config, size: int, live: LiveOptions | None = 
         return LivePlant(config, size, live or LiveOptions())
     if live not in (None, LiveOptions()):
         raise InputError(
-            "A namespace, a PID for resets and the confirmation are for the live plant, and "
-            "this is "
-            f"the {name} plant. Choose the plant live, or leave them out."
+            "A namespace, a PID for resets and the confirmation are for the live plant, and this "
+            f"is the {name} plant. Choose the plant live, or leave them out."
         )
-    if name == "rig":
-        return RigPlant(config, size)
-    if name == "gazebo":
-        return GazeboPlant(config, size)
-    if name == "mujoco":
-        return MujocoPlant(config, size)
-    raise InputError(f'There is no plant "{name}". The plants are: {", ".join(PLANTS)}.')
+    if name not in _SIMULATED:
+        raise InputError(f'There is no plant "{name}". The plants are: {", ".join(PLANTS)}.')
+    plant: Plant = _SIMULATED[name](config, size)
+    return plant
 
 
 def batch_size(name: str, config: Config, wanted: int) -> int:
