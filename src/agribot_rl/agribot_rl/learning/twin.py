@@ -11,7 +11,6 @@ import signal
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
 from agribot_description import InputError
@@ -27,7 +26,6 @@ class Twin:
         if self._pid == 0:
             try:
                 self._pipe.close()
-                _drop_locks()
                 _serve(work, far_end)
             finally:
                 os._exit(0)
@@ -53,16 +51,6 @@ class Twin:
         self._pipe.close()
         os.kill(self._pid, signal.SIGTERM)
         os.waitpid(self._pid, 0)
-
-
-def _drop_locks() -> None:
-    """Inherited file locks would outlast a killed parent, and refuse its --resume."""
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for info in list(Path("/proc/self/fdinfo").iterdir()):
-        with contextlib.suppress(FileNotFoundError):  # that of the listing itself
-            if "\nlock:" in info.read_text():
-                os.dup2(nowhere, int(info.name))
-    os.close(nowhere)
 
 
 def _serve(work: AbstractContextManager[Callable[..., Any]], pipe: Connection) -> None:

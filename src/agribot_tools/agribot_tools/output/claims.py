@@ -41,6 +41,8 @@ def claim(out: Path, names: Iterable[str]) -> Iterator[Path]:
             file = stack.enter_context((scratch / _NAMES).open("wb", buffering=0))
             with contextlib.suppress(OSError):  # a file system without locks
                 fcntl.flock(file, fcntl.LOCK_EX)
+            # A child that kept the lock would outlast a killed parent, and refuse its --resume.
+            os.register_at_fork(after_in_child=file.close)
             file.write(b"\0".join(map(os.fsencode, names)))
         (scratch / "new").mkdir()
         try:
