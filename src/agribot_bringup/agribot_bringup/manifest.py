@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from agribot_bringup import VERSION
-from agribot_bringup.shipped import SHIPPED_ADAPTIVE
+from agribot_bringup.shipped import resolved_source
 from agribot_description import Config
 from agribot_description.config_text import config_data
 from agribot_description.files import file_hash
@@ -90,11 +90,6 @@ def program_version(*command: str) -> str | None:
         return None
     output = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
     return next(iter(re.findall(r"\d+\.\d+\.\d+", output)), None)
-
-
-def resolved_source(source: str) -> str:
-    """A controller as the user named it, with the name "adaptive" turned into its file."""
-    return str(SHIPPED_ADAPTIVE) if source == "adaptive" else source
 
 
 def described_file(path: Path) -> DescribedFile:

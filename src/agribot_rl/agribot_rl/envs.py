@@ -17,7 +17,7 @@ from agribot_rl.live import LiveOptions
 from agribot_rl.observation import LIMIT
 from agribot_rl.plants import open_plant
 from agribot_rl.scenarios import Scenario, draw_scenarios
-from agribot_rl.suites import SUITES, in_suite
+from agribot_rl.suites import in_suite, require_suite
 from agribot_rl.task import Observation, Task, TaskRun
 
 ConfigLike = Config | PathLike | Mapping[str, Any] | Iterable[PathLike | Mapping[str, Any]]
@@ -58,10 +58,7 @@ class _Joints:
         confirm_motion: bool = False,
         pid: PathLike | None = None,
     ) -> None:
-        if suite not in SUITES:
-            raise InputError(f'There is no suite "{suite}". The suites are: {", ".join(SUITES)}.')
-        if suite == "disturbances" and plant == "live":
-            raise InputError("Only a simulated joint can be given a load. Choose another suite.")
+        require_suite(suite, plant)
         if render_mode not in (None, "rgb_array"):
             raise InputError(f'There is no render_mode "{render_mode}". Choose "rgb_array".')
         config = config if isinstance(config, Config) else load_config(config)

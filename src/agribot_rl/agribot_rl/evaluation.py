@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agribot_controllers import Controller
-from agribot_description import Config, InputError
+from agribot_description import Config
 from agribot_description.tolerance import tolerance
 from agribot_fmi_system.plant import Array
 from agribot_fmi_system.resolve import JointModel
@@ -19,7 +19,7 @@ from agribot_rl.plants import batch_size, open_plant
 from agribot_rl.progress import progress_bar
 from agribot_rl.rollout import Trace, cycles_per_control, rollout
 from agribot_rl.scenarios import Purpose, Scenario, fixed_scenarios, within_reach
-from agribot_rl.suites import in_suite
+from agribot_rl.suites import in_suite, require_suite
 from agribot_rl.verdict import Verdict, judge, judge_steps
 
 STANDARD_SCENARIOS = 200
@@ -47,10 +47,7 @@ def evaluate(
     live: LiveOptions | None = None,
     suite: str = "steps",
 ) -> Evaluation:
-    if suite == "disturbances" and plant_name == "live":
-        raise InputError(
-            "Only a simulated joint can be given a load. Choose --plant rig or gazebo."
-        )
+    require_suite(suite, plant_name)
     for name, controller in controllers.items():
         cycles_per_control(controller.control_rate, config.hardware.update_rate, name)
     if plant_name != "live":

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from agribot_description import InputError
 from agribot_description.sections.training import Training
 from agribot_fmi_system.resolve import JointModel
 from agribot_rl.scenarios import Scenario, largest_step, usable_range
@@ -74,6 +75,13 @@ SUITES: dict[str, Callable[[Scenario, JointModel, Training, Random], Scenario]] 
     "corrections": _corrections,
     "disturbances": _disturbance,
 }
+
+
+def require_suite(suite: str, plant: str) -> None:
+    if suite not in SUITES:
+        raise InputError(f'There is no suite "{suite}". The suites are: {", ".join(SUITES)}.')
+    if suite == "disturbances" and plant == "live":
+        raise InputError("Only a simulated joint can be given a load. Choose another suite.")
 
 
 def in_suite(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agribot_bringup.launching.controller_file import ControllerFile, check_file
-from agribot_bringup.shipped import SHIPPED_ADAPTIVE
+from agribot_bringup.shipped import resolved_source
 from agribot_description import Config, InputError, load_config
 from agribot_description.loader import whole_ratio
 from agribot_description.wheels import Wheel, wheels
@@ -38,10 +38,6 @@ def path_from(text: str) -> Path:
     return Path(text).expanduser().absolute()
 
 
-def file_named(text: str) -> Path:
-    return SHIPPED_ADAPTIVE if text == "adaptive" else path_from(text)
-
-
 def read_steering(
     arguments: Mapping[str, str], namespace: str, spare_files: Mapping[str, Path]
 ) -> Steering:
@@ -65,7 +61,7 @@ def read_steering(
         given = arguments.get(argument)
         if not given and name not in spare_files:
             continue
-        file = _checked(file_named(given) if given else spare_files[name], argument)
+        file = _checked(path_from(resolved_source(given)) if given else spare_files[name], argument)
         if whole_ratio(rate, file.control_rate):
             files[name] = file
         elif given or name == chosen:

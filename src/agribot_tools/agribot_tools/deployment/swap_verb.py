@@ -8,7 +8,7 @@ import argparse
 import contextlib
 from pathlib import Path
 
-from agribot_bringup.shipped import SHIPPED_ADAPTIVE
+from agribot_bringup.shipped import resolved_source
 from agribot_tools.live_arguments import add_namespace
 from agribot_tools.verb import Outcome
 
@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> Outcome:
     from agribot_rl.live.access import connect
     from agribot_tools.deployment.swap import plugin_for, swap
 
-    file = SHIPPED_ADAPTIVE if options.file == "adaptive" else Path(options.file).absolute()
+    file = Path(resolved_source(options.file)).absolute()
     plugin_for(file)
     with contextlib.closing(connect(options.namespace)) as connection:
         done = swap(connection, file, options.controller)

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from agribot_bringup.manifest import Manifest, create_manifest, resolved_source
+from agribot_bringup.manifest import Manifest, create_manifest
+from agribot_bringup.shipped import resolved_source
 from agribot_controllers import Controller, load_controller
 from agribot_controllers.policy import Policy
 from agribot_description import Config

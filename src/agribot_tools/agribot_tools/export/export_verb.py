@@ -27,8 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> Outcome:
-    from agribot_bringup.manifest import resolved_source
-    from agribot_bringup.shipped import SHIPPED_PID
+    from agribot_bringup.shipped import SHIPPED_PID, resolved_source
     from agribot_fmi_system.resolve import resolve_joint
     from agribot_tools.export.design import design_of
     from agribot_tools.export.fmu import write_fmu
