@@ -14,7 +14,7 @@ Actuator::Actuator(
   const LoggedInputs & logged)
 : host_(host),
   shaft_(shaft),
-  sign_(host.settings().text("reverse_output", "false") == "true" ? -1.0 : 1.0),
+  sign_(host.settings().flag("reverse_output") ? -1.0 : 1.0),
   command_(host),
   lower_(host.settings().number("lower", -1e3, 1e3, -1e3)),
   upper_(host.settings().number("upper", lower_, 1e3, 1e3)),

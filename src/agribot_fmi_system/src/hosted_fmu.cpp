@@ -7,16 +7,6 @@ namespace agribot_fmi_system
 namespace
 {
 
-bool flag(const Settings & settings, const std::string & key)
-{
-  const std::string text = settings.text(key, "false");
-  if (text != "true" && text != "false")
-  {
-    throw std::invalid_argument(key + " is \"" + text + "\". It must be true or false.");
-  }
-  return text == "true";
-}
-
 bool is_structural(const Variable & variable)
 {
   return variable.causality == "structuralParameter";
@@ -28,8 +18,8 @@ bool is_other(const Variable & variable) { return !is_structural(variable) && !i
 
 HostedFmu::HostedFmu(std::shared_ptr<const PreparedFmu> fmu, const Settings & settings)
 : fmu_(std::move(fmu)),
-  options_{flag(settings, "isolate"), flag(settings, "verbose")},
-  reinstantiate_(flag(settings, "reinstantiate"))
+  options_{settings.flag("isolate"), settings.flag("verbose")},
+  reinstantiate_(settings.flag("reinstantiate"))
 {
   instance_ = FmuInstance::create(fmu_, options_);
 }

@@ -18,13 +18,12 @@ Registry<SharedVehicle> vehicles;
 
 SharedJoint::SharedJoint(const Settings & given)
 : SteeringAxis(given),
-  kinematic_(holds_load() || settings().text("kinematic", "false") == "true"),
+  kinematic_(holds_load() || settings().flag("kinematic")),
   lower_(settings().number("lower", -1e3, 1e3, -1e3)),
   upper_(settings().number("upper", lower_, 1e3, 1e3)),
   body_weight_{
     settings().number("body_gravity", -kAnySize, kAnySize, 0.0),
-    settings().number("body_gravity_angle", -1e3, 1e3, 0.0),
-    settings().text("prismatic", "false") == "true"}
+    settings().number("body_gravity_angle", -1e3, 1e3, 0.0), settings().flag("prismatic")}
 {
   const double inertia = settings().number("inertia", 1e-9, 1e9, kUnknownInertia);
   bodies.push_back({"", 1.0, 0.0, settings().number("body_share", 0.0, 1e18, 1.0) * inertia, {}});

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from agribot_description import Config, InputError, load_config
+from agribot_fmi_system import _core
 from agribot_fmi_system.plant import Episode
+from agribot_fmi_system.resolve import resolve
 from agribot_fmi_system.rig import RigPlant
 
 TERRAINS = ["concrete", "loose_dirt", "gravel", "wet_grass"]
@@ -34,6 +36,18 @@ def test_the_wheel_stops_at_full_lock_and_comes_back():
     for duty in (1.0, -1.0, 1.0):
         angle = rig.step(np.array([duty]), 800).true_position
         assert np.degrees((duty * angle).max()) == pytest.approx(133, abs=1e-3)
+
+
+@pytest.mark.parametrize("text", ["true", "True", "1", "false", "False", "0", "yes"])
+def test_a_switch_is_read_as_xacro_writes_it_or_is_refused(text):
+    settings = resolve(Config())[0].host_settings() | {"reverse_output": text}
+    if text == "yes":
+        with pytest.raises(ValueError, match="reverse_output.*true or false"):
+            _core.RigAxis(settings)
+        return
+    axis = _core.RigAxis(settings)
+    axis.reset(0.0, 0.0, 0, {})
+    assert (axis.follow(np.ones(1), 150)[0] < 0) == (text in ("true", "True", "1"))
 
 
 def test_the_sensor_is_noisy_and_quantised():

@@ -92,6 +92,18 @@ int Settings::whole(const std::string & key) const
   return whole(key, static_cast<int>(low), static_cast<int>(high));
 }
 
+bool Settings::flag(const std::string & key, bool fallback) const
+{
+  // xacro writes Python's spelling.
+  const std::string value = text(key, fallback ? "true" : "false");
+  const bool on = value == "true" || value == "True" || value == "1";
+  if (!on && value != "false" && value != "False" && value != "0")
+  {
+    throw std::invalid_argument(key + " is \"" + value + "\". It must be true or false.");
+  }
+  return on;
+}
+
 double Settings::sign(const std::string & key) const
 {
   const double value = parse_number(key, text(key, "1"));

@@ -25,7 +25,7 @@ class Load
 public:
   explicit Load(HostParameters & parameters)
   {
-    weight_.slides = parameters.settings().text("prismatic", "false") == "true";
+    weight_.slides = parameters.settings().flag("prismatic");
     parameters.add("load.torque", constant_, -kAnySize, kAnySize, 0.0);
     parameters.add("load.gravity", weight_.size, -kAnySize, kAnySize, 0.0);
     parameters.add("load.gravity_angle", weight_.angle, -1e3, 1e3, 0.0);

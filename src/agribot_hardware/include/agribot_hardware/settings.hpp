@@ -23,6 +23,7 @@ public:
   double number(const std::string & key, double low, double high) const;
   double number(const std::string & key, double low, double high, double fallback) const;
   int whole(const std::string & key, int low, int high) const;
+  bool flag(const std::string & key, bool fallback = false) const;
   void require(const std::string & key) const { text(key); }
   // For keys of the config's hardware section, within the range that it declares.
   double number(const std::string & key) const;
