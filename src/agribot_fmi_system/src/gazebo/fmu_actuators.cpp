@@ -8,28 +8,19 @@
 #include <gz/plugin/Register.hh>
 #include <gz/sim/Model.hh>
 #include <gz/sim/System.hh>
-#include <gz/sim/Util.hh>
-#include <gz/sim/components/JointForceCmd.hh>
-#include <gz/sim/components/JointPosition.hh>
 #include <gz/sim/components/JointPositionReset.hh>
-#include <gz/sim/components/JointVelocity.hh>
-#include <gz/sim/components/JointVelocityCmd.hh>
 #include <gz/sim/components/JointVelocityReset.hh>
 #include <gz/sim/components/Name.hh>
 #include <gz/transport/Node.hh>
 #include <list>
-#include <optional>
 
-#include "agribot_fmi_system/shared_joint.hpp"
+#include "joints.hpp"
 #include "params.hpp"
 
 namespace agribot_fmi_system
 {
 namespace
 {
-
-namespace sim = gz::sim;
-namespace components = gz::sim::components;
 
 /// Adds the wall time of a scope to a total.
 class Stopwatch
@@ -55,39 +46,6 @@ struct DrivenJoint
   double timeout = 0.0, silence = 0.0;
 };
 
-std::optional<JointMotion> motion_of(sim::Entity joint, const sim::EntityComponentManager & ecm)
-{
-  const auto * position = ecm.Component<components::JointPosition>(joint);
-  const auto * velocity = ecm.Component<components::JointVelocity>(joint);
-  if (!position || !velocity || position->Data().empty() || velocity->Data().empty())
-  {
-    return std::nullopt;
-  }
-  return JointMotion{position->Data()[0], velocity->Data()[0]};
-}
-
-void put_at_rest(sim::Entity joint, double position, sim::EntityComponentManager & ecm)
-{
-  ecm.SetComponentData<components::JointPositionReset>(joint, {position});
-  ecm.SetComponentData<components::JointVelocityReset>(joint, {0.0});
-  // Physics reports only what has a component.
-  sim::enableComponent<components::JointPosition>(ecm, joint);
-  sim::enableComponent<components::JointVelocity>(ecm, joint);
-}
-
-void set_velocity(sim::Entity joint, double velocity, sim::EntityComponentManager & ecm)
-{
-  ecm.SetComponentData<components::JointVelocityCmd>(joint, {velocity});
-}
-
-/// The physics system zeroes the force after each step; other systems may add to it.
-void add_force(sim::Entity joint, double effort, sim::EntityComponentManager & ecm)
-{
-  auto & force = ecm.ComponentDefault<components::JointForceCmd>(joint)->Data();
-  force.resize(1);
-  force[0] += effort;
-}
-
 }  // namespace
 
 class FmuActuators : public sim::System,
@@ -102,8 +60,8 @@ public:
   PriorityType ConfigurePriority() override { return 100; }
 
   void Configure(
-    const sim::Entity & entity, const std::shared_ptr<const sdf::Element> & sdf,
-    sim::EntityComponentManager & ecm, sim::EventManager &) override
+    const sim::Entity & entity, const std::shared_ptr<const sdf::Element> & sdf, Ecm & ecm,
+    sim::EventManager &) override
   {
     for (auto element = sdf->FindElement("joint"); element;
          element = element->GetNextElement("joint"))
@@ -120,7 +78,7 @@ public:
     }
   }
 
-  void PreUpdate(const sim::UpdateInfo & info, sim::EntityComponentManager & ecm) override
+  void PreUpdate(const sim::UpdateInfo & info, Ecm & ecm) override
   {
     if (info.paused || info.dt <= Duration::zero())
     {
@@ -142,7 +100,7 @@ public:
     }
   }
 
-  void Update(const sim::UpdateInfo & info, sim::EntityComponentManager & ecm) override
+  void Update(const sim::UpdateInfo & info, Ecm & ecm) override
   {
     for (auto & joint : joints_)
     {
@@ -157,7 +115,7 @@ public:
     }
   }
 
-  void Reset(const sim::UpdateInfo &, sim::EntityComponentManager &) override
+  void Reset(const sim::UpdateInfo &, Ecm &) override
   {
     for (auto & joint : joints_)
     {
@@ -168,8 +126,7 @@ public:
 
 private:
   void add_joint(
-    const sim::Model & model, const std::string & name, Settings settings,
-    const sim::EntityComponentManager & ecm)
+    const sim::Model & model, const std::string & name, Settings settings, const Ecm & ecm)
   {
     const auto find = [&](const std::string & joint_name)
     {
@@ -214,15 +171,19 @@ private:
     axis.reset(axis.nominal(axis.settings().number("initial_position", -1e3, 1e3, 0.0)));
   }
 
-  static void place(const DrivenJoint & joint, sim::EntityComponentManager & ecm)
+  static void place(const DrivenJoint & joint, Ecm & ecm)
   {
     for (std::size_t index = 0; index < joint.entities.size(); ++index)
     {
-      put_at_rest(joint.entities[index], joint.axis->bodies[index].motion.position, ecm);
+      const sim::Entity entity = joint.entities[index];
+      const double position = joint.axis->bodies[index].motion.position;
+      ecm.SetComponentData<components::JointPositionReset>(entity, {position});
+      ecm.SetComponentData<components::JointVelocityReset>(entity, {0.0});
+      watch(entity, ecm);
     }
   }
 
-  static void push(const DrivenJoint & joint, Duration step, sim::EntityComponentManager & ecm)
+  static void push(const DrivenJoint & joint, Duration step, Ecm & ecm)
   {
     SharedJoint & axis = *joint.axis;
     if (axis.error.empty())

@@ -7,24 +7,16 @@
 #include <gz/sim/Link.hh>
 #include <gz/sim/Model.hh>
 #include <gz/sim/System.hh>
-#include <gz/sim/Util.hh>
 #include <gz/sim/World.hh>
 #include <gz/sim/components/Inertial.hh>
-#include <gz/sim/components/JointForceCmd.hh>
-#include <gz/sim/components/JointPosition.hh>
-#include <gz/sim/components/JointVelocity.hh>
-#include <gz/sim/components/JointVelocityCmd.hh>
 #include <gz/sim/components/PhysicsEnginePlugin.hh>
 
+#include "joints.hpp"
 #include "params.hpp"
 #include "sensor_topic.hpp"
 
 namespace agribot_fmi_system
 {
-
-namespace sim = gz::sim;
-namespace components = gz::sim::components;
-using Ecm = sim::EntityComponentManager;
 
 /// Links and joints are numbered by their entities.
 class GazeboBodies final : public Bodies
@@ -61,13 +53,11 @@ public:
     return find_shared_joint(name + "/" + joint);
   }
 
-  /// Physics reports only what has a component, and a reset of the world may remove those.
   void watch_joints()
   {
     for (const sim::Entity joint : joints_)
     {
-      sim::enableComponent<components::JointPosition>(ecm_, joint);
-      sim::enableComponent<components::JointVelocity>(ecm_, joint);
+      watch(joint, ecm_);
     }
   }
 
@@ -80,7 +70,7 @@ public:
 
   JointMotion motion(std::size_t joint) const override
   {
-    return {first<components::JointPosition>(joint), first<components::JointVelocity>(joint)};
+    return motion_of(joint, ecm_).value_or(JointMotion{});
   }
 
   void push_link(std::size_t link, const Vector & force, const Vector & point) override
@@ -96,17 +86,9 @@ public:
     sim::Link(link).AddWorldWrench(ecm_, push, torque);
   }
 
-  void push_joint(std::size_t joint, double force) override
-  {
-    auto & forces = ecm_.ComponentDefault<components::JointForceCmd>(joint)->Data();
-    forces.resize(1);
-    forces[0] += force;
-  }
+  void push_joint(std::size_t joint, double force) override { add_force(joint, force, ecm_); }
 
-  void turn_joint(std::size_t joint, double speed) override
-  {
-    ecm_.SetComponentData<components::JointVelocityCmd>(joint, {speed});
-  }
+  void turn_joint(std::size_t joint, double speed) override { set_velocity(joint, speed, ecm_); }
 
   std::string name;  // world/model
 
@@ -118,13 +100,6 @@ private:
       throw std::invalid_argument("The model has no \"" + part + "\".");
     }
     return entity;
-  }
-
-  template <typename Component>
-  double first(sim::Entity joint) const
-  {
-    const auto * values = ecm_.Component<Component>(joint);
-    return values && !values->Data().empty() ? values->Data()[0] : 0.0;
   }
 
   sim::Model model_;
