@@ -2,10 +2,8 @@ cmake_minimum_required(VERSION 3.24)
 project(agribot_bringup LANGUAGES NONE)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-find_package(ament_cmake REQUIRED)
-find_package(ament_cmake_python REQUIRED)
-
-ament_python_install_package(${PROJECT_NAME})
+find_package(agribot_description REQUIRED)
+agribot_begin_package()
 install(PROGRAMS scripts/agribot scripts/manifest_publisher DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY launch rviz urdf DESTINATION share/${PROJECT_NAME})
 
@@ -23,4 +21,4 @@ if(EXISTS ${Python3_SITELIB}/../../../pyvenv.cfg)
   ament_environment_hooks(hooks/virtual_environment.sh.in hooks/virtual_environment.dsv.in)
 endif()
 
-ament_package()
+agribot_end_package()

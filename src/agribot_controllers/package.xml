@@ -9,6 +9,7 @@
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>ament_cmake_python</buildtool_depend>
 
+  <depend>agribot_description</depend>
   <depend>controller_interface</depend>
   <depend>diagnostic_msgs</depend>
   <depend>generate_parameter_library</depend>
@@ -27,7 +28,6 @@
 
   <build_depend>pybind11-dev</build_depend>
   <build_depend>python3-dev</build_depend>
-  <exec_depend>agribot_description</exec_depend>
   <exec_depend>agribot_hardware</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -1,17 +1,10 @@
 cmake_minimum_required(VERSION 3.24)
 project(agribot_description LANGUAGES NONE)
 
-find_package(ament_cmake REQUIRED)
-find_package(ament_cmake_python REQUIRED)
-
-ament_python_install_package(${PROJECT_NAME})
+include(package.cmake)
+agribot_begin_package()
 install(DIRECTORY config urdf worlds DESTINATION share/${PROJECT_NAME})
 # Python finds them beside itself, as it does in the wheel.
 install(DIRECTORY config urdf worlds DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/share)
 
-if(BUILD_TESTING)
-  find_package(ament_cmake_pytest REQUIRED)
-  ament_add_pytest_test(pytest test TIMEOUT 1800 ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
-endif()
-
-ament_package()
+agribot_end_package(CONFIG_EXTRAS package.cmake)

@@ -1,14 +1,8 @@
 cmake_minimum_required(VERSION 3.24)
 project(agribot_fmi_system LANGUAGES C CXX)
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(ament_cmake REQUIRED)
-find_package(ament_cmake_python REQUIRED)
-# pybind11 from pip has no CMake package on the search path.
-find_package(pybind11 CONFIG REQUIRED HINTS ${Python3_SITELIB}/pybind11)
-
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
-ament_python_install_package(${PROJECT_NAME})
+find_package(agribot_description REQUIRED)
+agribot_begin_package()
 find_package(agribot_hardware REQUIRED)
 
 # Shared, so that Python and the plugins in one process meet in one registry of joints.
@@ -58,9 +52,4 @@ if(TARGET agribot_hardware::agribot_steering_port)
   endif()
 endif()
 
-if(BUILD_TESTING)
-  find_package(ament_cmake_pytest REQUIRED)
-  ament_add_pytest_test(pytest test TIMEOUT 1800 ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
-endif()
-
-ament_package()
+agribot_end_package()

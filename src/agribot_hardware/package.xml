@@ -9,6 +9,7 @@
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>ament_cmake_python</buildtool_depend>
 
+  <depend>agribot_description</depend>
   <build_depend>pybind11-dev</build_depend>
   <build_depend>python3-dev</build_depend>
   <depend>diagnostic_msgs</depend>
@@ -19,7 +20,6 @@
   <depend>sensor_msgs</depend>
   <depend>std_msgs</depend>
   <depend>std_srvs</depend>
-  <exec_depend>agribot_description</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>controller_manager</test_depend>

@@ -1,14 +1,7 @@
 cmake_minimum_required(VERSION 3.24)
 project(agribot_rl LANGUAGES NONE)
 
-find_package(ament_cmake REQUIRED)
-find_package(ament_cmake_python REQUIRED)
+find_package(agribot_description REQUIRED)
+agribot_begin_package()
 
-ament_python_install_package(${PROJECT_NAME})
-
-if(BUILD_TESTING)
-  find_package(ament_cmake_pytest REQUIRED)
-  ament_add_pytest_test(pytest test TIMEOUT 1800 ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
-endif()
-
-ament_package()
+agribot_end_package()

@@ -9,8 +9,8 @@
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>ament_cmake_python</buildtool_depend>
 
+  <depend>agribot_description</depend>
   <exec_depend>agribot_controllers</exec_depend>
-  <exec_depend>agribot_description</exec_depend>
   <exec_depend>agribot_fmi_system</exec_depend>
   <exec_depend>agribot_hardware</exec_depend>
   <exec_depend>controller_manager_msgs</exec_depend>
