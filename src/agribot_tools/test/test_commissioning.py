@@ -8,6 +8,8 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import Phase, example, given, settings
+from hypothesis import strategies as st
 
 from agribot_description import Config, load_config
 from agribot_description.schema import updated
@@ -32,16 +34,13 @@ BELIEVED = {"zero": 1650.0, "span": 535.0, "sign": 1}
 class Machine:
     """Two wheels, whose real driver believes BELIEVED, and an operator who reads half degrees."""
 
-    def __init__(
-        self, zero=1650, span=535, sign=1, valve_sign=1, start=0.0, faults=None, **parameters
-    ):
+    def __init__(self, zero=1650, span=535, sign=1, valve_sign=1, start=0.0, **parameters):
         self.joints = [JOINT, "other"]
         believed = {
             "transport": "test/Memory",
             "reading": BELIEVED,
             "min_angle": -7,
             "max_angle": 7,
-            "faults": faults or {},
         }
         config = updated(Config(), {"hardware": believed})
         self.hardware = effective_hardware(config, JOINT)
@@ -96,31 +95,29 @@ class Machine:
         return np.abs(np.array(self.angles) - self.angles[0]).max()
 
 
-def drawn_wiring(seed):
-    random = np.random.default_rng(seed)
-    span, band = (100, 480, 535, 3000)[seed % 4], (0.0, 0.1, 0.3, 0.38, 0.46, 0.5)[seed % 6]
-    signs = random.choice([1, -1], 2).tolist()
-    delay, start = random.uniform(0.05, 0.3), random.uniform(-0.4, 0.4)
-    return int(random.integers(1200, 2100)), span, *signs, band, delay, start
-
-
-WITHHELD_PULSE = 1397, 480, 1, 1, 0.5, 0.2851868625165311, -0.18281341879089685
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("wiring", [*map(drawn_wiring, range(12)), WITHHELD_PULSE])
-def test_any_wiring_is_found_within_the_travel(wiring):
-    zero, span, sign, valve_sign, band, delay, start = wiring
-    # So coarse a sensor on so wide a dead band needs whole pulses. The manual gives this remedy.
-    faults = {"blind_travel": 0.25} if span == 100 and band > 0.44 else None
-    machine = Machine(zero, span, sign, valve_sign, start, faults, dead_band=band, delay=delay)
+@settings(max_examples=30, phases=[Phase.explicit, Phase.generate])
+@example(1397, 480, 1, 1, 0.5, 0.2851868625165311, -0.18281341879089685)  # a pulse cut short
+@example(1459, 100, -1, 1, 0.5, 0.2610493369261714, -0.032373256273837026)  # tiny moves
+@example(1880, 100, -1, -1, 0.5, 0.29330886636200265, -0.3161401805717383)  # a pulse withheld
+@given(
+    st.integers(1200, 2100),
+    st.sampled_from([100, 480, 535, 3000]),
+    st.sampled_from([1, -1]),
+    st.sampled_from([1, -1]),
+    st.sampled_from([0.0, 0.1, 0.3, 0.38, 0.46, 0.5]),
+    st.floats(0.05, 0.3),
+    st.floats(-0.4, 0.4),
+)
+def test_any_wiring_is_found_within_the_travel(zero, span, sign, valve_sign, band, delay, start):
+    machine = Machine(zero, span, sign, valve_sign, start, dead_band=band, delay=delay)
     found = machine.commission()
     assert (found.sign, found.valve_sign) == (sign, valve_sign)
     assert found.span == pytest.approx(span, rel=0.03)
     assert found.zero == pytest.approx(zero, abs=span * DEGREE)
     for found_band in (found.dead_band_positive, found.dead_band_negative):
         # Half the hysteresis lies on top, and a coarse sensor needs a longer move.
-        assert band <= found_band <= band + (0.06 if span > 100 else 0.15)
+        assert band <= found_band <= band + (0.06 if span > 100 else 0.09)
     assert machine.farthest() < TRAVEL and abs(machine.angles[-1] - start) < 5 * DEGREE
     assert np.abs(machine.duties).max() < machine.hardware.faults.clear_duty
 
@@ -173,6 +170,23 @@ def test_pulses_that_get_lost_are_repeated():
     machine.hold = lambda duty, cycles: whole(duty * (duty.any() and next(count) % 2), cycles)
     found = machine.commission()
     assert found.dead_band_positive == pytest.approx(0.42, abs=0.02)
+
+
+def test_a_withheld_duty_is_freed_by_moving_back_and_a_soft_stop_is_not():
+    machine, withheld = Machine(), [True]
+    whole = machine.hold
+
+    def hold(duty, cycles):
+        withheld[0] &= duty[0] >= 0
+        return whole(duty * (not withheld[0]), cycles)
+
+    machine.hold = hold
+    wheel = machine.wheel()
+    assert wheel.pulse(0.5) > wheel.least_motion
+    machine.hold = lambda duty, cycles: whole(np.minimum(duty, 0), cycles)
+    with pytest.raises(LiveError, match="soft stop"):
+        wheel.pulse(0.5)
+    assert machine.farthest() < 10 * DEGREE
 
 
 def test_a_wheel_near_its_limit_is_not_moved():

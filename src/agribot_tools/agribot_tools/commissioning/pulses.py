@@ -19,6 +19,7 @@ PULSE = 0.4  # s
 STEP = 0.04  # duty from one pulse of the search to the next
 RESOLUTION = 0.011  # duty, of the dead band
 _REPEATS = 3
+_HINT = 0.25  # of the least motion: a change that is worth another pulse
 _AVERAGE = 0.15  # s of readings that make one angle
 
 
@@ -43,7 +44,7 @@ class Wheel:
         self.joint, self.hardware = joint, hardware
         self.index = valves.joints.index(joint)
         self.highest = highest_duty(hardware)
-        self._valves = valves
+        self._valves, self._retreats = valves, _REPEATS
         self._settling = max(hardware.faults.motion_delay, 2 * hardware.coast_time)
         still = self.drive(0.0, 0.5).position
         self._angles = still.mean(axis=0)
@@ -81,25 +82,11 @@ class Wheel:
 
     def pulse(self, duty: float, seconds: float = PULSE) -> float:
         """Give the change of angle, once the wheel is at rest again."""
-        before = self._angles
         duty = math.copysign(min(abs(duty), self.highest), duty)
-        # On a busy computer a pulse can come out short, and must not pass for one without effect.
-        passed = 0
-        for _ in range(_REPEATS):
-            self.drive(0.0, 0.0)
-            parts = self.drive(duty, seconds), self.settle()
-            applied = np.concatenate([part.applied_duty[:, self.index] for part in parts])
-            passed += int(np.count_nonzero(applied))
-            whole = np.isclose(applied, duty).sum() >= 0.8 * seconds * self.hardware.update_rate
-            if whole or abs(self.angle - before[self.index]) >= self.least_motion:
-                break
-        if not passed and abs(self.angle - before[self.index]) < self.least_motion:
-            raise LiveError(
-                f"The driver holds {self.joint} at a soft stop, as it takes the angle to be "
-                f"{math.degrees(self.angle):.1f}°. If the wheel is about straight, set its "
-                f"reading.zero to {self.reading(self.angle):.6g}; if that is set, raise its "
-                "reading.span. Then launch again."
-            )
+        before = self._angles
+        while not self._send(duty, seconds):
+            self._retreat(duty)
+            before = self._angles
         change = self._angles - before
         clear = np.abs(change) / self._least
         other = int(clear.argmax())
@@ -109,6 +96,40 @@ class Wheel:
                 "their channels in the config, or their plugs."
             )
         return float(change[self.index])
+
+    def _send(self, duty: float, seconds: float) -> bool:
+        """Pulse until the result can be judged. False if the driver let nothing through."""
+        start, passed = self.angle, 0
+        for attempt in range(1, 2 * _REPEATS + 1):
+            last = self.angle
+            self.drive(0.0, 0.0)
+            parts = self.drive(duty, seconds), self.settle()
+            applied = np.concatenate([part.applied_duty[:, self.index] for part in parts])
+            passed += int(np.count_nonzero(applied))
+            if abs(self.angle - start) >= self.least_motion:
+                return True
+            # A coarse sensor needs several pulses to show a slow motion.
+            if abs(self.angle - last) >= _HINT * self.least_motion:
+                continue
+            # On a busy computer a pulse can come out short, and must not pass for a vain one.
+            whole = np.isclose(applied, duty).sum() >= 0.8 * seconds * self.hardware.update_rate
+            if whole or attempt >= _REPEATS:
+                break
+        return passed > 0
+
+    def _retreat(self, held: float) -> None:
+        """Motion frees a duty that the driver withholds as unanswered, but not a soft stop."""
+        angle = self.angle
+        if self._retreats:
+            self._retreats -= 1
+            self._send(-held, PULSE)
+        if abs(self.angle - angle) < self.least_motion:
+            raise LiveError(
+                f"The driver holds {self.joint} at a soft stop, as it takes the angle to be "
+                f"{math.degrees(self.angle):.1f}°. If the wheel is about straight, set its "
+                f"reading.zero to {self.reading(self.angle):.6g}; if that is set, raise its "
+                "reading.span. Then launch again."
+            )
 
     def find_motion(self) -> FirstMotion:
         """Directions alternate, so a wheel whose sensor is dead stays about where it is."""

@@ -77,14 +77,16 @@ def find_wiring(wheel: Wheel, limits: Limits, travel: float, ask: Ask) -> Wiring
     # The duty's sign under which the true angle grows
     forward = motion.polarity * int(np.sign(scale))
     least = max(wheel.least_motion, _LEAST_MOTION / abs(scale))
+    positive, negative = (wheel.dead_band(way, motion, least) for way in (forward, -forward))
+    wheel.go_to(start[0], motion)
     reading = wheel.hardware.reading
     return Wiring(
         wheel.hardware.valve_sign * forward,
         reading.sign * int(np.sign(scale)),
         wheel.reading(-offset / scale),
         (reading.span or 1.0) / abs(scale),
-        wheel.dead_band(forward, motion, least),
-        wheel.dead_band(-forward, motion, least),
+        positive,
+        negative,
         misfit,
         float(np.ptp([angle for _, angle in points])),
     )
