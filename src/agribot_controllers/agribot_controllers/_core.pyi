@@ -135,6 +135,10 @@ class JointSteering:
     def duty(self, joint: int, /) -> float: ...
     def reference(self, joint: int, /) -> float: ...
 
+class TransitEstimator:
+    ALWAYS_TRANSIT: float
+    def update(self, received: float, sent: float, /) -> float: ...
+
 class HealthReport:
     level: int
     message: str

@@ -18,23 +18,20 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
 
-from agribot_controllers._core import HealthMonitor
+from agribot_controllers._core import HealthMonitor, TransitEstimator
 from agribot_controllers.controller import ControllerError
 from agribot_controllers.node_parameters import NodeParameters
 from agribot_controllers.runner import Runner, described_limits
 
-_LONGEST_TRANSIT = 2_000_000_000  # ns, as in the plugins' joint_inbox.hpp
 
-
-def _sending_time(info: Mapping[str, int]) -> int:
-    """When a message was sent, in ns on the monotonic clock, by the middleware's stamps.
-
-    A sender's clock that is behind looks like a long way, so that part counts for 2 s at most.
-    """
+def _sending_time(
+    info: Mapping[str, int], transit: TransitEstimator, longest: float = math.inf
+) -> int:
+    """When a message was sent, in ns on the monotonic clock, by the middleware's stamps."""
     received = info["received_timestamp"] or time.time_ns()
-    transit = received - (info["source_timestamp"] or received)
+    under_way = transit.update(received / 1e9, (info["source_timestamp"] or received) / 1e9)
     waited = max(time.time_ns() - received, 0)
-    return time.monotonic_ns() - waited - min(max(transit, 0), _LONGEST_TRANSIT)
+    return time.monotonic_ns() - waited - round(1e9 * min(under_way, longest))
 
 
 class SteeringNode(LifecycleNode):
@@ -46,6 +43,7 @@ class SteeringNode(LifecycleNode):
         self._active = False
         self._armed = True  # hardware that does not say counts as armed
         self._armed_since = 0  # ns, on the monotonic clock
+        self._transit = TransitEstimator()  # of the references
         self._outdated = False  # a parameter waits for the next configuration
         self._description = ""
         self._health = HealthMonitor()
@@ -143,7 +141,9 @@ class SteeringNode(LifecycleNode):
 
     def _on_armed(self, message: Bool, info: Mapping[str, int]) -> None:
         if message.data and not self._armed:
-            self._armed_since = _sending_time(info)
+            # An arming that is dated too early would let old references through.
+            longest = TransitEstimator.ALWAYS_TRANSIT
+            self._armed_since = _sending_time(info, TransitEstimator(), longest)
         self._armed = message.data
         if self._runner:
             self._runner.set_armed(message.data)
@@ -160,7 +160,7 @@ class SteeringNode(LifecycleNode):
         if not (self._active and self._runner):
             return
         try:
-            if _sending_time(info) < self._armed_since:
+            if _sending_time(info, self._transit) < self._armed_since:
                 raise ValueError(
                     "it was sent before the steering was armed, or its sender's clock is behind"
                 )

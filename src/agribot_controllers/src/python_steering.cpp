@@ -2,6 +2,7 @@
 #include <pybind11/stl.h>
 
 #include "agribot_controllers/joint_steering.hpp"
+#include "agribot_controllers/transit_estimator.hpp"
 
 namespace py = pybind11;
 
@@ -116,6 +117,11 @@ void bind_steering(py::module_ & module)
     .def("advance", &JointSteering::advance)
     .def("duty", &JointSteering::duty)
     .def("reference", &JointSteering::reference);
+
+  py::class_<TransitEstimator>(module, "TransitEstimator")
+    .def(py::init<>())
+    .def("update", &TransitEstimator::update)
+    .attr("ALWAYS_TRANSIT") = TransitEstimator::kAlwaysTransit;
 
   bind_health(module);
 }

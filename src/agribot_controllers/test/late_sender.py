@@ -1,4 +1,4 @@
-"""Publishes references that the middleware stamps with an earlier time, as if they were held up.
+"""Publishes references that the middleware stamps with another time, as if they were held up.
 
 Needs late_clock.c preloaded. Each line of standard input has that time in ns, and two angles.
 """

@@ -75,8 +75,14 @@ def test_the_pid_takes_over_from_a_policy_that_returns_nan(robot, start, policy_
     robot.status("steering_node", "not finite")
 
 
+@pytest.mark.parametrize(("ahead", "late"), [(0, 0), (0, 2.5), (3600, 0)])
 @pytest.mark.parametrize("name", ["steering_node", "pid"])
-def test_a_reference_that_an_arming_overtakes_moves_nothing(robot, start, pid_file, name):
+def test_a_reference_that_an_arming_overtakes_moves_nothing(
+    robot, start, pid_file, name, ahead, late
+):
+    def clock(offset=ahead):
+        return time.time_ns() + offset * 10**9
+
     def arm(armed):
         if name == "steering_node":
             robot.announce_arming(armed)
@@ -87,17 +93,18 @@ def test_a_reference_that_an_arming_overtakes_moves_nothing(robot, start, pid_fi
     else:
         start(pid_file(kp=0.25))
     send = robot.late_sender()
-    robot.repeat(lambda: send(time.time_ns(), 0.5, 0.5), lambda: robot.applies(0.125, 0.125))
+    robot.repeat(lambda: send(clock(), 0.5, 0.5), lambda: robot.applies(0.125, 0.125))
     arm(False)
     robot.duty_stays(0, 0)
-    before_arming = time.time_ns()
+    before_arming = clock()
     robot.next("applied", 5)
     arm(True)
+    time.sleep(late)
     send(before_arming, -0.5, -0.5)
     robot.status(name, "sent before the steering was armed")
     robot.duty_stays(0, 0)
     # A sender whose clock is far behind is not shut out for long.
-    robot.repeat(lambda: send(10**9, 0.25, 0.25), lambda: robot.applies(0.0625, 0.0625))
+    robot.repeat(lambda: send(clock(-86400), 0.25, 0.25), lambda: robot.applies(0.0625, 0.0625))
 
 
 def test_autostart_exits_on_a_bad_file(robot, start, pid_file):

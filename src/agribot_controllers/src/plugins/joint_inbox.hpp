@@ -9,25 +9,25 @@
 #include <utility>
 #include <vector>
 
+#include "agribot_controllers/transit_estimator.hpp"
 #include "plugins/shared_reference.hpp"
 
 namespace agribot_controllers
 {
 
 /// When a message that has just come was sent, by the middleware's stamps, which every message has.
-///
-/// A sender's clock that is behind looks like a long way, so that part counts for 2 s at most.
-inline Instant sending_time(const rclcpp::MessageInfo & info)
+inline Instant sending_time(const rclcpp::MessageInfo & info, TransitEstimator & transit)
 {
   using std::chrono::nanoseconds;
-  constexpr nanoseconds kNone{0}, kLongestTransit = std::chrono::seconds(2);
+  using Seconds = std::chrono::duration<double>;
   const auto & stamps = info.get_rmw_message_info();
   const nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   // A middleware that lacks a stamp leaves it zero.
   const auto received = stamps.received_timestamp ? nanoseconds(stamps.received_timestamp) : now;
   const auto sent = stamps.source_timestamp ? nanoseconds(stamps.source_timestamp) : received;
-  return std::chrono::steady_clock::now() - std::max(now - received, kNone) -
-         std::clamp(received - sent, kNone, kLongestTransit);
+  const Seconds under_way{transit.update(Seconds(received).count(), Seconds(sent).count())};
+  return std::chrono::steady_clock::now() - std::max(now - received, nanoseconds(0)) -
+         std::chrono::duration_cast<nanoseconds>(under_way);
 }
 
 /// Carries the newest values for each joint from a subscription into the control loop. Messages

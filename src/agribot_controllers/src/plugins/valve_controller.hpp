@@ -107,12 +107,13 @@ protected:
     inbox_ = std::make_shared<JointInbox>(joints_.size());
     subscription_ = this->get_node()->template create_subscription<JointState>(
       topic, 32,
-      [inbox = inbox_, health = this->health_, reader, topic](
+      [inbox = inbox_, health = this->health_, reader, topic,
+       transit = std::make_shared<TransitEstimator>()](
         const JointState & message, const rclcpp::MessageInfo & info)
       {
         try
         {
-          inbox->put(reader(message), sending_time(info));
+          inbox->put(reader(message), sending_time(info, *transit));
         }
         catch (const std::invalid_argument & error)
         {
