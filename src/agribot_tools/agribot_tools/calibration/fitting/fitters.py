@@ -35,7 +35,7 @@ from agribot_tools.calibration.fitting.unknowns import (
     named_unknowns,
 )
 from agribot_tools.calibration.fitting.valve import FITTED, ValveSpace, effects_of, with_effects
-from agribot_tools.calibration.fitting.windows import Piece, whole
+from agribot_tools.calibration.fitting.windows import Piece, staggered, whole
 
 _USELESS = 0.8  # share of the motion left unexplained, beyond which a fit is refused
 _RINGING = 0.03  # the least of that share for which a heavy load is tried
@@ -210,7 +210,7 @@ class ValveFitter(Fitter):
             return self._finished_exactly(clear, fit)
         if is_long:  # the sample that chose its effects has given the timing
             return self.search.polish_speeds(clear, fit, 2)
-        return self.search.polish_speeds(clear, self.search.polish(clear, fit, 8), 8)
+        return self.search.polish_speeds(staggered(clear), self.search.polish(clear, fit, 8), 6)
 
     def _finished_exactly(self, pieces: Sequence[Piece], fit: Fit) -> Fit:
         """Without unequal directions, if those only made up for the coarse steps."""

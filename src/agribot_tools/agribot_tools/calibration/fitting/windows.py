@@ -92,6 +92,20 @@ def cut(pieces: Sequence[Piece], longest: float) -> list[Piece]:
     return [part for piece in pieces for part in piece.cut(longest)]
 
 
+def staggered(pieces: Sequence[Piece]) -> list[Piece]:
+    """The pieces in windows, and again in windows that run from the middle of one to the next.
+
+    A window's free offset hides most of the error of a move near its edge. With both sets, every
+    move counts about equally.
+    """
+    found = []
+    for piece in pieces:
+        parts = piece.cut(_WINDOW)
+        edges = [piece.first, *((part.first + part.last) // 2 for part in parts), piece.last]
+        found += parts + [Piece(piece.stretch, *ends) for ends in itertools.pairwise(edges)]
+    return [part for part in found if len(part.at) >= _FEWEST_READINGS]
+
+
 def travel_by_duty(piece: Piece) -> Array:
     """How far the joint moved under each of 21 levels of duty, beyond its sensor's noise."""
     step = max(1, round(0.2 / piece.stretch.interval))
