@@ -12,6 +12,7 @@ from agribot_tools.calibration.changes import calibrated_config
 from agribot_tools.calibration.fitting.calibration import calibrate
 from agribot_tools.calibration.fitting.simulator import Simulator
 from agribot_tools.calibration.remarks import remarks
+from agribot_tools.calibration.summary import summarise
 from src.agribot_tools.test.made_machine import Machine
 
 pytestmark = pytest.mark.slow
@@ -64,6 +65,11 @@ def test_a_drift_is_named_and_trained_across():
     dead_bands = [plant["dead_band"] for plant in model.plants]
     assert min(dead_bands) < 0.3 and max(dead_bands) > 0.39
     assert not model.inputs and "drift of dead band" in fit.effects
+    # The written model is the mean, so the headline must not pass its error off as a good fit's.
+    summary = summarise(CONFIG, CONFIG, {model.joint.name: fit}, [])
+    errors = summary["validation"]
+    assert errors["rmse_following_drift"] < 0.5 * errors["rmse_after"]
+    assert "to a machine that drifts" in summary["joints"][model.joint.name]["headline"]
 
 
 def test_no_range_collapses_at_zero_and_duty_that_was_not_logged_widens_the_speeds():

@@ -82,6 +82,7 @@ def _validation(fits: Sequence[Calibration]) -> dict[str, Any]:
     return {
         "rmse_before": rmse(before) if len(before) == len(after) else None,
         "rmse_after": rmse(after),
+        "rmse_following_drift": rmse([run for fit in fits for run in fit.score.followed]),
         "rmse_standing_still": rmse_standing_still(after),
         "unit": "m" if fits[0].model.joint.prismatic else "rad",
         "duration": sum(fit.score.duration for fit in fits),
@@ -121,12 +122,19 @@ def _joint(fit: Calibration) -> dict[str, Any]:
 
 def _headline(fit: Calibration) -> str:
     text, score = scale_of(fit.model.joint.prismatic).text, fit.score
+    drifts = score.followed is not score.after
     line = (
-        f"A {fit.quality} fit. Free-running error on {score.duration:.0f} s of held-out data: "
+        f"A {fit.quality} fit{' to a machine that drifts' * drifts}. Free-running error on "
+        f"{score.duration:.0f} s of held-out data: "
         f"{text(rmse(score.before)) if score.before else 'unknown'} before, "
         f"{text(rmse(score.after))} after, and {text(rmse_standing_still(score.after))} for "
         "standing still (RMS)."
     )
+    if drifts:
+        line += (
+            f" That is for the drift's mean. Following the drift gives {text(rmse(score.followed))}"
+            ", by which the fit is judged."
+        )
     if not fit.effects_are_chosen:
         return line
     return f"{line} Effects kept: {'; '.join(fit.effects) or 'none, a plain valve'}."

@@ -35,8 +35,9 @@ class Score:
     """Predictions of held-out data."""
 
     before: Sequence[Prediction]  # empty if the configured model cannot run
-    after: Sequence[Prediction]
-    # Their error over that of standing still, less the sensor's noise. It follows any drift.
+    after: Sequence[Prediction]  # by the model as it is written, which is the mean of any drift
+    followed: Sequence[Prediction]  # with the drift's value at the time; else the same as `after`
+    # The error of `followed` over that of standing still, less the sensor's noise
     unexplained: float
     duration: float
 
@@ -168,4 +169,4 @@ def _score(
     error = math.sqrt(max(prediction.rmse(followed) ** 2 - 2 * noise**2, 0.0))
     low, high = extremes([piece.stretch for piece in held])
     motion = max(prediction.rmse_standing_still(after), 0.02 * (high - low), 10 * noise, 1e-9)
-    return Score(before, after, error / motion, sum(piece.duration for piece in held))
+    return Score(before, after, followed, error / motion, sum(piece.duration for piece in held))
