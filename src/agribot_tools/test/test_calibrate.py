@@ -1,6 +1,7 @@
 """Calibration, against plants whose parameters the test knows and the fit does not."""
 
 import dataclasses
+import json
 import shutil
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from agribot_fmi_system.resolve import resolve
 from agribot_tools.calibration.fitting.calibration import calibrate
 from agribot_tools.calibration.fitting.prediction import overlay, rmse
 from src.agribot_tools.test import made_logs as made
+from src.agribot_tools.test.made_machine import Machine
 
 EXAMPLES = Path(__file__).parents[2] / "agribot_bringup/examples"
 SAMPLE = EXAMPLES / "valve_log.csv"
@@ -22,6 +24,25 @@ robot:
   steering_joints: [front_left_steering_joint, front_right_steering_joint]
   steering_limit: 0.611
 training: {tuning_trials: 12, steps: 1000}
+"""
+ENGINE_DRIVE = """model Drive
+  input Real pwm(start = 0);
+  input Real rpm(start = 1500);
+  output Real angle(unit = "rad");
+  parameter Real startAngle(unit = "rad") = 0;
+  parameter Real full_speed(unit = "rad/s", min = 0.01) = 0.4;
+  Real speed(start = 0, fixed = true);
+initial equation
+  angle = startAngle;
+equation
+  0.06 * der(speed) = full_speed * pwm - speed;
+  der(angle) = speed * rpm / 1500;
+end Drive;
+"""
+ENGINE_DRIVE_CONFIG = """
+actuator:
+  variables: {input: pwm, own_position: angle, start_position: startAngle}
+  inputs: {engine: {low: 1400, high: 1600, variable: rpm}}
 """
 
 
@@ -197,3 +218,27 @@ def test_the_real_emps_drive_gives_its_published_values(cli, shared_data, openmo
     (model,) = resolve(load_config(folder.rename(tmp_path / "moved") / "fit.yaml"))
     for (name, value), share in zip(published.items(), (0.05, 0.1, 0.1), strict=True):
         assert model.parameters[name].value == pytest.approx(value, rel=share)
+
+
+@pytest.mark.slow
+def test_a_logged_input_reaches_the_users_fmu(cli, write, openmodelica, tmp_path):
+    fmu, path, out = (tmp_path / name for name in ("drive.fmu", "log.csv", "fit.yaml"))
+    assert cli("fmu", "build", write(ENGINE_DRIVE, "Drive.mo"), "--out", fmu).code == 0
+    log = Machine(dead_band=(0.0, 0.0), engine=0.4).record(30)
+    engine = log.inputs["engine"].values
+    rows = np.column_stack([log.time, log.duty, log.position, engine])
+    np.savetxt(path, rows, delimiter=",", header="time,duty,position,rpm", comments="")
+    command = ["calibrate", path, "--config", write(ENGINE_DRIVE_CONFIG), "--fmu", fmu]
+    command += ["--fit", "full_speed", "--fit", "command.delay", "--out", out]
+    assert "actuator.inputs" in cli(*command, "--input", "oil=rpm").err
+    assert (result := cli(*command, "--input", "engine=rpm")).code == 0, result.err
+    model = resolve(load_config(out))[0]
+    assert model.parameters["full_speed"].value == pytest.approx(0.7, rel=0.02)
+    assert model.parameters["command.delay"].value == pytest.approx(0.15, abs=0.015)
+    assert model.ranges["inputs.engine.value"] == pytest.approx((engine.min(), engine.max()))
+
+    def error(name, *options):
+        assert cli("predict", path, "--config", out, "--out", tmp_path / name, *options).code == 0
+        return json.loads((tmp_path / name / "metrics.json").read_text())["rmse"]
+
+    assert error("with", "--input", "engine=rpm") < 0.2 * error("without")
