@@ -7,9 +7,11 @@ import pytest
 
 from agribot_controllers.pid import Pid
 from agribot_description import InputError, load_config
+from agribot_fmi_system.resolve import resolve
 from agribot_rl.evaluation import evaluate
 from agribot_rl.tuning import tune_pid
 from agribot_rl.tuning.probe import probe
+from agribot_rl.tuning.rehearsal import Rehearsal
 
 LINEAR = "hysteresis: 0, flow_25: 0.25, flow_50: 0.5, flow_75: 0.75"
 
@@ -34,6 +36,16 @@ def test_the_probe_finds_a_known_valve(write, dead_band, delay, lag):
 def test_a_plant_that_cannot_be_steered_is_refused(write, text, cause):
     with pytest.raises(InputError, match=cause):
         tune_pid(load_config(write(text)))
+
+
+def test_a_slow_joints_long_episode_does_not_lengthen_the_search():
+    def steps(duration):
+        slow = {"parameters": {"rated_flow": 2e-5}}
+        config = load_config({"actuator": slow, "training": {"episode_duration": duration}})
+        rehearsal = Rehearsal(config, resolve(config), probe(config), 1, 0)
+        return [step.target - step.episode.start for step in rehearsal.scenarios(0)]
+
+    assert steps(60) == steps(10) != steps(4)
 
 
 @pytest.mark.slow

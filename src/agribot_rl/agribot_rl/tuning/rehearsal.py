@@ -22,6 +22,7 @@ _STEPS, _RAMPS, _DELAYED, _FASTER = 16, 8, 4, 4
 _DELAY = "command.delay"
 _RAMP_WEIGHT = 0.25
 _LATENCIES_A_RUN = 9
+_LONGEST_RUN = 5.0  # s, unless the latency or the smallest step needs more
 # What a steady duty of 1 on target costs, in tolerances of error over the run's length
 _REST_WEIGHT = 0.5
 
@@ -39,7 +40,9 @@ class Rehearsal:
     ) -> None:
         self._config, self._models = config, models
         task = config.training
-        duration = max(task.episode_duration, _LATENCIES_A_RUN * valve.latency)
+        # A slow joint's episode is long only for the full duty of its largest step.
+        enough = max(_LONGEST_RUN, 4 * task.min_step / valve.speed)
+        duration = max(min(task.episode_duration, enough), _LATENCIES_A_RUN * valve.latency)
         # Every step can end in time, however slow the joint. The rest of a longer one is full duty.
         longest = max(valve.speed * duration / 2, 2 * task.min_step)
         self._task = dataclasses.replace(
