@@ -45,6 +45,7 @@ def test_it_names_the_effect_and_hides_it_in_no_other_parameter(machine, effects
     assert model.values["spool_lag"] == pytest.approx(machine.lag, abs=0.015)
     assert model.config.actuator.linkage.backlash == pytest.approx(machine.backlash, abs=0.006)
     assert model.values["leakage"] == 0
+    assert all(each.low < each.high for each in fit.parameters.values() if each.determined)
     if machine.engine:
         low, high = model.ranges["inputs.engine.value"]
         assert low < 1200 and high > 1800

@@ -27,7 +27,8 @@ def calibration_figures(calibrated: Calibrated) -> Iterator[tuple[str, str, Figu
     for index, (label, fit) in enumerate(distinct(calibrated.fits).items()):
         runs = {"before": fit.score.before, "after": fit.score.after}
         figure = overlay_figure(runs, fit.model.joint.prismatic)
-        yield f"overlay{index}", f"Held-out data, {label}. {OVERLAY_CAPTION}", figure
+        mean = ' "After" is the mean of the drift.' if fit.depends_on(DRIFT) else ""
+        yield f"overlay{index}", f"Held-out data, {label}. {OVERLAY_CAPTION}{mean}", figure
         if fit.response.after is not None:
             caption = (
                 f"Steady speed against duty, {label}. The dots are measured, and the curves are "

@@ -25,6 +25,7 @@ _WIDTHS = {"dead_band": 0.04, "offset": 0.04, "saturation": 0.08, "hysteresis": 
 _WIDTHS |= dict.fromkeys(("flow_25", "flow_50", "flow_75"), 0.1)
 _SHORT_TIME = 0.02  # s
 _TOO_WIDE = "the log fits about as well with other values"
+_ON_BOUND = "it ended on its bound"
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,9 @@ def parameter_estimates(
             if not unknown.logarithmic and uncertainty.half_width(np.eye(len(steps))[index]) < 0.02:
                 doubt = ""
             if any(end and math.isclose(value, end, rel_tol=1e-3) for end in (least, most)):
-                doubt = "it ended on its bound"
+                doubt = _ON_BOUND
+        elif not slopes.any():  # clipped to the parameter's range, so its interval has no width
+            doubt = _ON_BOUND
         found[name] = Estimate(
             value, max(low, least), min(high, most), parameter.value, parameter.unit, doubt
         )
