@@ -101,9 +101,9 @@ def calibrate(
 
     fitted, held = (everything, windows.whole(others)) if others else windows.hold_out(parts)
     fit = fitter.fit(fitted, seed)
-    score = _score(model, fitter.predictor(fit, others), fit, held, noise)
-    if not others:
-        fit = fitter.refit(everything, fit)
+    judged = fitter.finished(fitted, fit)
+    score = _score(model, fitter.predictor(judged, others), judged, held, noise)
+    fit = judged if others else fitter.finished(everything, fitter.refit(everything, fit))
 
     clear = fitter.clear(everything)
     problem = search.exact_problem(clear, fit)

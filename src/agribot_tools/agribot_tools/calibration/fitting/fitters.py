@@ -50,6 +50,10 @@ def is_valve(model: JointModel) -> bool:
     return all(name in model.parameters for name in FITTED)
 
 
+def _is_long(pieces: Sequence[Piece]) -> bool:
+    return sum(piece.duration for piece in pieces) > LONG_SAMPLE / 2
+
+
 class Fitter:
     """Fits the unknowns of a space to some stretches, and finds their end stops on the way."""
 
@@ -86,6 +90,10 @@ class Fitter:
 
     def refit(self, pieces: Sequence[Piece], fit: Fit) -> Fit:
         return self.search.polish(self.clear(pieces), fit, 15)
+
+    def finished(self, pieces: Sequence[Piece], fit: Fit) -> Fit:
+        """The values to predict with. No further search starts from them."""
+        return fit
 
     def doubted(self, fit: Fit, reached: Mapping[str, float]) -> Fit:
         """The fit, with further unknowns for what the log may not have shown."""
@@ -193,7 +201,7 @@ class ValveFitter(Fitter):
         duration = sum(piece.duration for piece in pieces)
         if not self._candidates:
             return super().refit(pieces, fit)
-        is_long = duration > LONG_SAMPLE / 2
+        is_long = _is_long(pieces)
         stages = {
             Stage.THOROUGH: not self._has_chosen or duration < SHORT_SAMPLE,
             Stage.BY_SLOPES: duration >= SHORT_SAMPLE and not (is_long and self._has_chosen),
@@ -210,7 +218,14 @@ class ValveFitter(Fitter):
             return self._finished_exactly(clear, fit)
         if is_long:  # the sample that chose its effects has given the timing
             return self.search.polish_speeds(clear, fit, 2)
-        return self.search.polish_speeds(staggered(clear), self.search.polish(clear, fit, 8), 6)
+        return self.search.polish_speeds(clear, self.search.polish(clear, fit, 8), 8)
+
+    def finished(self, pieces: Sequence[Piece], fit: Fit) -> Fit:
+        """With every move weighed alike. That matters only where moves are few, and scatter."""
+        clear = self.clear(pieces)
+        if not self._candidates or _is_long(pieces) or self._left(clear, fit) < _NEARLY_EXACT:
+            return fit
+        return self.search.polish_speeds(staggered(clear), fit, 4)
 
     def _finished_exactly(self, pieces: Sequence[Piece], fit: Fit) -> Fit:
         """Without unequal directions, if those only made up for the coarse steps."""
