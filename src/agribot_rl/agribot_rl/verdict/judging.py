@@ -92,8 +92,9 @@ def _fit_verdict(config: Config) -> Verdict:
         for joint in config.robot.steering_joints
         if config.for_joint(joint).calibration.quality == "poor"
     ]
+    whose = "" if len(poor) == len(config.robot.steering_joints) else f" of {', '.join(poor)}"
     reason = (
-        f"The model is a poor fit to the logs of {', '.join(poor)}, so what a controller does on "
+        f"The model is a poor fit to the logs{whose}, so what a controller does on "
         "it says little about the machine. The calibration's report suggests why."
     )
     reasons = (reason,) if poor else ()
