@@ -172,6 +172,22 @@ def test_pulses_that_get_lost_are_repeated():
     assert found.dead_band_positive == pytest.approx(0.42, abs=0.02)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("late", [30, 60, 85])
+def test_samples_that_come_late_are_waited_for(late):
+    machine = Machine(dead_band=0.46, delay=0.16)
+    whole, queue = machine.hold, list(machine.hold(np.zeros(2), late).data)
+
+    def hold(duty, cycles):
+        queue.extend(whole(duty, cycles).data)
+        return Samples(np.array([queue.pop(0) for _ in range(cycles)]))
+
+    machine.hold = hold
+    found = machine.commission()
+    assert (found.sign, found.valve_sign) == (1, 1) and found.span == pytest.approx(535, rel=0.03)
+    assert 0.46 <= found.dead_band_positive <= 0.52 and machine.farthest() < TRAVEL
+
+
 def test_a_withheld_duty_is_freed_by_moving_back_and_a_soft_stop_is_not():
     machine, withheld = Machine(), [True]
     whole = machine.hold

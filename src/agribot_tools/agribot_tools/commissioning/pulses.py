@@ -76,9 +76,15 @@ class Wheel:
         return self.angle
 
     def settle(self) -> Samples:
-        coasting = self.drive(0.0, self._settling)
+        """Counted from the last sample with a duty, as a busy computer sends its samples late."""
+        parts, left = [], self._settling
+        while left > 0:
+            parts.append(part := self.drive(0.0, left))
+            driven = np.flatnonzero(part.applied_duty[:, self.index])
+            closed = (len(part.data) - 1 - driven[-1]) if len(driven) else math.inf
+            left = self._settling - closed / self.hardware.update_rate
         self.look()
-        return coasting
+        return Samples(np.concatenate([part.data for part in parts]))
 
     def pulse(self, duty: float, seconds: float = PULSE) -> float:
         """Give the change of angle, once the wheel is at rest again."""
