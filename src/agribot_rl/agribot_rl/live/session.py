@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import time
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from agribot_fmi_system.plant import Array, Samples
 from agribot_hardware.settings import guard_settings
 from agribot_rl.live.access import SENDER, LiveError
 from agribot_rl.live.handover import Handover
-from agribot_rl.live.limits import Limits, guard
+from agribot_rl.live.limits import STALE_DUTY, Limits, guard
 from agribot_rl.live.manager import Manager
 from agribot_rl.live.system import System
 from agribot_rl.progress import say
@@ -24,6 +25,8 @@ SILENCE = 5.0  # s without a sample, after which a machine is lost and a simulat
 _FIRST_WORD = 20.0  # s
 _CAUSE = 1.0  # s for the diagnostics to say why the steering was disarmed
 _REPEAT = 0.05  # s after which a duty is sent again, well within the forwarder's timeout
+_PROMPT = 0.05  # s within which a sample shows the duty of the moment
+_DRIFT = 0.001  # s a second, by which the machine's clock may fall behind ours
 
 
 class Session:
@@ -43,6 +46,9 @@ class Session:
         self._request: tuple[str, list[float]] | None = None
         self._position = np.full(len(limits), np.nan)
         self._guards: list[Any] = []
+        self._clock_offset = math.inf  # s: the least by which our clock was ahead of a stamp
+        self._told_late = False
+        self._sent = [0.0] * len(limits)
         self._history: list[tuple[int, Array]] | None = None
         self.limit(limits)
 
@@ -96,6 +102,8 @@ class Session:
             while len(rows) < cycles:
                 self._check()
                 allowed = [check.apply(d) for check, d in zip(self._guards, duty, strict=True)]
+                if any(allowed) and self._samples_are_late():
+                    allowed = [0.0] * len(allowed)
                 if allowed != sent or len(rows) >= due:
                     self._send(allowed)
                     sent, due = allowed, len(rows) + _REPEAT * self.system.update_rate
@@ -115,7 +123,8 @@ class Session:
             self._history = None
 
     def close_valves(self) -> None:
-        self.connection.command(self.joints, [0.0] * len(self.joints), self.stamp)
+        self._sent = [0.0] * len(self.joints)
+        self.connection.command(self.joints, self._sent, self.stamp)
 
     def give_back(self) -> None:
         try:
@@ -136,11 +145,31 @@ class Session:
         connection.wait(lambda: len(connection.applied) >= cycles, SILENCE)
 
     def _send(self, allowed: list[float]) -> None:
+        self._sent = allowed
         self.connection.command(self.joints, allowed, self.stamp)
         label, reference = self._request or ("open loop", [math.nan] * len(allowed))
         self.connection.report(
             label, self.stamp, name=self.joints, position=reference, effort=allowed
         )
+
+    def _clock_gap(self) -> float:
+        return (1 - _DRIFT) * time.monotonic() - self.stamp / 1e9
+
+    def _lateness(self) -> float:
+        """Of the newest sample, in s. A simulation keeps its own time."""
+        return 0.0 if self.system.simulated else self._clock_gap() - self._clock_offset
+
+    def _samples_are_late(self) -> bool:
+        """The guards would then judge by where the wheels were, not by where they are."""
+        if self._lateness() <= STALE_DUTY:
+            return False
+        if not self._told_late:
+            say(
+                f"The samples come over {STALE_DUTY:g} s late, and the valves stay closed while "
+                "they do. Is a computer or the network overloaded?"
+            )
+        self._told_late = True
+        return True
 
     def _check(self) -> None:
         if self.connection.disarmings != self._disarmings:
@@ -210,13 +239,17 @@ class Session:
         """[joint, channel]. On a machine, the measured angle stands in for the true one."""
         message = self.connection.applied.popleft()
         self.stamp = self.connection.stamp_of(message)
+        self._clock_offset = min(self._clock_offset, self._clock_gap())
         truth = self.connection.truth[self.stamp] if self.system.simulated else message
         signals = message.position, message.velocity, message.effort, truth.position, truth.velocity
         row = np.array(signals).T[[message.name.index(joint) for joint in self.joints]]
         if not np.isfinite(row).all():
             raise LiveError("A value on steering/applied is not finite, so this run has stopped.")
-        for joint_guard, values in zip(self._guards, row, strict=True):
-            joint_guard.observe(*values[:3], 1 / self.system.update_rate)
+        late = self._lateness() > _PROMPT
+        for joint_guard, values, sent in zip(self._guards, row, self._sent, strict=True):
+            # A late sample does not yet show the duty that is turning the wheel.
+            duty = sent if late and sent else values[2]
+            joint_guard.observe(*values[:2], duty, 1 / self.system.update_rate)
         self._position = row[:, 0]
         if self._history is not None:
             self._history.append((self.stamp, row))
