@@ -1,6 +1,6 @@
 """Publishes references that the middleware stamps with another time, as if they were held up.
 
-Needs late_clock.c preloaded. Each line of standard input has that time in ns, and two angles.
+Needs late_clock.c preloaded. Each line of standard input has that time in ns, and two values.
 """
 
 import ctypes
@@ -19,7 +19,8 @@ if __name__ == "__main__":
     show_time = ctypes.CDLL(None).show_time
     for line in sys.stdin:
         sent, *angles = line.split()
-        message = JointState(name=["left", "right"], position=list(map(float, angles)))
+        values = list(map(float, angles))
+        message = JointState(name=["left", "right"], position=values, effort=values)
         show_time(ctypes.c_longlong(int(sent)))
         publisher.publish(message)
         show_time(ctypes.c_longlong(0))

@@ -172,13 +172,19 @@ class MockRobot:
     def send_reference(self, *angles, names=JOINTS):
         self.send("steering/reference", JointState(name=names, position=angles))
 
-    def late_sender(self):
+    def late_sender(self, topic="steering/reference"):
         """Gives send(time in ns, *angles), whose references seem to have left at that time."""
         here, library = Path(__file__).parent, self._folder / "late_clock.so"
         compiler = os.environ.get("CC", "cc")
         build = [compiler, "-shared", "-fPIC", here / "late_clock.c", "-o", library]
         subprocess.run(build, check=True)
-        remap = ["--ros-args", "-r", f"__ns:={self._namespace}"]
+        remap = [
+            "--ros-args",
+            "-r",
+            f"__ns:={self._namespace}",
+            "-r",
+            f"steering/reference:={topic}",
+        ]
         process = subprocess.Popen(
             [sys.executable, here / "late_sender.py", *remap],
             env=self._environment | {"LD_PRELOAD": str(library)},

@@ -97,7 +97,8 @@ def test_a_reference_that_an_arming_overtakes_moves_nothing(
     arm(False)
     robot.duty_stays(0, 0)
     before_arming = clock()
-    robot.next("applied", 5)
+    # The sender's quickest message so far passes for an offset of a clock that is ahead.
+    robot.next("applied", 200 if ahead else 5)
     arm(True)
     time.sleep(late)
     send(before_arming, -0.5, -0.5)

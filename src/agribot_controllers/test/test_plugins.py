@@ -3,6 +3,7 @@
 import json
 import math
 import subprocess
+import time
 
 import pytest
 
@@ -218,6 +219,21 @@ def test_the_forwarder_closes_each_valve_whose_commands_stop(robot):
     robot.duty_stays(0, 0)
     robot.switch(on=["forwarder"])
     robot.duty_stays(0, 0)
+
+
+@pytest.mark.parametrize("ahead", [0, -3600])
+def test_the_forwarder_counts_the_time_that_a_command_was_held_up(robot, ahead):
+    def command(duty, late):
+        send(time.time_ns() + round(1e9 * (ahead - late)), duty, duty)
+
+    assert robot.load("forwarder", "DutyForwarder", timeout=5)
+    robot.switch(on=["forwarder"])
+    send = robot.late_sender("steering/duty_command")
+    robot.repeat(lambda: command(0.5, 0), lambda: robot.applies(0.5, 0.5))
+    robot.heard["applied"].clear()
+    command(1.0, 6)
+    robot.until(lambda: robot.applies(0, 0))
+    assert not any(1.0 in message.effort for message in robot.heard["applied"])
 
 
 @pytest.mark.parametrize("native", [True, False])

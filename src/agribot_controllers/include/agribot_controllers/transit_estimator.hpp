@@ -27,14 +27,20 @@ public:
       steady_gap_ = gap;
       steady_since_ = received;
     }
-    offset_ = received - steady_since_ >= kSteadyTime ? gap : std::min(offset_, gap);
+    const bool steady = received - steady_since_ >= kSteadyTime;
+    offset_ = steady ? gap : std::min(offset_, gap);
+    usual_gap_ = steady ? gap : std::min(usual_gap_, gap);
+    held_up_ = gap - usual_gap_;
     return std::max(gap - offset_, std::clamp(gap, 0.0, kAlwaysTransit));
   }
+
+  /// s by which the last message took longer than is usual. No offset of the clocks adds to it.
+  double held_up() const { return held_up_; }
 
 private:
   static constexpr double kJitter = 0.1, kSteadyTime = 2.0;  // s
 
-  double offset_ = 0.0;
+  double offset_ = 0.0, usual_gap_ = std::numeric_limits<double>::infinity(), held_up_ = 0.0;
   double steady_gap_ = std::numeric_limits<double>::quiet_NaN(), steady_since_ = 0.0;
 };
 

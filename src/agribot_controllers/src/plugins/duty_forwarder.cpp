@@ -22,7 +22,10 @@ public:
       {
         if (entry.arrival >= activated_)
         {
-          commands_[entry.joint] = {entry.duty, entry.angle, now, 0.0, true};
+          // Its time in queues counts, or a backlog would keep a valve open after its sender
+          // closed.
+          const double cycles = entry.delivery.held_up * get_update_rate();
+          commands_[entry.joint] = {entry.duty, entry.angle, now, cycles, true};
         }
       });
 

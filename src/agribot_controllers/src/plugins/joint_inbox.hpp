@@ -15,8 +15,14 @@
 namespace agribot_controllers
 {
 
-/// When a message that has just come was sent, by the middleware's stamps, which every message has.
-inline Instant sending_time(const rclcpp::MessageInfo & info, TransitEstimator & transit)
+struct Delivery
+{
+  Instant sent{};
+  double held_up = 0.0;  ///< s in queues
+};
+
+/// Of a message that has just come, by the middleware's stamps, which every message has.
+inline Delivery delivery_of(const rclcpp::MessageInfo & info, TransitEstimator & transit)
 {
   using std::chrono::nanoseconds;
   using Seconds = std::chrono::duration<double>;
@@ -26,8 +32,10 @@ inline Instant sending_time(const rclcpp::MessageInfo & info, TransitEstimator &
   const auto received = stamps.received_timestamp ? nanoseconds(stamps.received_timestamp) : now;
   const auto sent = stamps.source_timestamp ? nanoseconds(stamps.source_timestamp) : received;
   const Seconds under_way{transit.update(Seconds(received).count(), Seconds(sent).count())};
-  return std::chrono::steady_clock::now() - std::max(now - received, nanoseconds(0)) -
-         std::chrono::duration_cast<nanoseconds>(under_way);
+  const nanoseconds waited = std::max(now - received, nanoseconds(0));
+  return {
+    std::chrono::steady_clock::now() - waited - std::chrono::duration_cast<nanoseconds>(under_way),
+    Seconds(waited).count() + transit.held_up()};
 }
 
 /// Carries the newest values for each joint from a subscription into the control loop. Messages
@@ -41,7 +49,8 @@ public:
     std::size_t joint = 0;
     double angle = kUnknown;
     double duty = kUnknown;
-    Instant sent{}, arrival{};
+    Delivery delivery{};
+    Instant arrival{};
   };
 
   explicit JointInbox(std::size_t joints) : entries_(joints) {}
@@ -57,9 +66,9 @@ public:
   }
 
   /// Throws std::invalid_argument for a message that an arming has overtaken.
-  void put(const std::vector<Entry> & entries, Instant sent)
+  void put(const std::vector<Entry> & entries, const Delivery & delivery)
   {
-    if (armed_ && sent < last_disarmed_.load())
+    if (armed_ && delivery.sent < last_disarmed_.load())
     {
       throw std::invalid_argument(
         "it was sent before the steering was armed, or its sender's clock is behind");
@@ -69,7 +78,7 @@ public:
     for (const Entry & entry : entries)
     {
       entries_[entry.joint] = entry;
-      entries_[entry.joint].sent = sent;
+      entries_[entry.joint].delivery = delivery;
       entries_[entry.joint].arrival = now;
     }
   }
@@ -86,7 +95,7 @@ public:
     for (Entry & entry : entries_)
     {
       const Entry taken = std::exchange(entry, {});
-      if (taken.arrival != Instant{} && taken.sent >= last_disarmed_.load())
+      if (taken.arrival != Instant{} && taken.delivery.sent >= last_disarmed_.load())
       {
         use(taken);
       }

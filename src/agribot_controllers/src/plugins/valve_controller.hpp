@@ -113,7 +113,7 @@ protected:
       {
         try
         {
-          inbox->put(reader(message), sending_time(info, *transit));
+          inbox->put(reader(message), delivery_of(info, *transit));
         }
         catch (const std::invalid_argument & error)
         {

@@ -134,7 +134,8 @@ class Wheel:
                 f"The driver holds {self.joint} at a soft stop, as it takes the angle to be "
                 f"{math.degrees(self.angle):.1f}°. If the wheel is about straight, set its "
                 f"reading.zero to {self.reading(self.angle):.6g}; if that is set, raise its "
-                "reading.span. Then launch again."
+                "reading.span. Then launch again. An overloaded computer has the same effect, as "
+                "commands that come late are dropped."
             )
 
     def find_motion(self) -> FirstMotion:
