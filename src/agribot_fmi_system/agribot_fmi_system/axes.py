@@ -48,8 +48,8 @@ class RobotPlant(abc.ABC):
         self.size = size or len(self.models)
         if self.size > len(self.models):
             raise InputError(
-                f"The {self.name} plant runs one scenario on each of the {len(self.models)} steering "
-                f"joints, so it cannot run {size} at once. Use the rig for more."
+                f"The {self.name} plant runs one scenario on each of the {len(self.models)} "
+                f"steering joints, so it cannot run {size} at once. Use the rig for more."
             )
         self.update_rate = config.hardware.update_rate
         self._steps_per_cycle = round(1 / self.update_rate / config.actuator.step)

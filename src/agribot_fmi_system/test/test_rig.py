@@ -42,7 +42,7 @@ def test_the_wheel_stops_at_full_lock_and_comes_back():
 def test_a_switch_is_read_as_xacro_writes_it_or_is_refused(text):
     settings = resolve(Config())[0].host_settings() | {"reverse_output": text}
     if text == "yes":
-        with pytest.raises(ValueError, match="reverse_output.*true or false"):
+        with pytest.raises(ValueError, match=r"reverse_output.*true or false"):
             _core.RigAxis(settings)
         return
     axis = _core.RigAxis(settings)
