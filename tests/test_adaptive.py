@@ -8,7 +8,7 @@ from agribot_controllers import load_controller
 from agribot_description import Config
 from agribot_rl.verdict import judge
 from tests.closed_loop import ClosedLoop, follow_rows, machine, wide_valve
-from tools.studies.adaptive import PRACTICE, SHIFTS, Bench
+from tools.studies.adaptive import PRACTICE, SHIFTS, Bench, fast_joints
 from tools.studies.other_machines import CASES, steer
 
 pytestmark = pytest.mark.slow
@@ -32,31 +32,47 @@ def test_it_works_out_its_valve_and_follows_a_shift():
 
 
 @pytest.mark.parametrize(
-    ("before", "after"), [(0.05, 0.25), (0.3, 0.5), (0.55, 0.35), (0.25, 0.05)]
+    ("before", "after"),
+    [
+        ({"delay": 0.05}, {"delay": 0.25}),
+        ({"delay": 0.3}, {"delay": 0.5}),
+        ({"delay": 0.55}, {"delay": 0.35}),
+        ({"delay": 0.25}, {"delay": 0.05}),
+        ({"delay": 0.4, "dead_band": 0.45}, {"dead_band": 0.3}),
+        ({"delay": 0.4, "dead_band": 0.3}, {"dead_band": 0.45}),
+    ],
+    ids=str,
 )
-def test_a_fast_joint_overshoots_by_under_ten_degrees_when_its_delay_jumps(before, after):
+def test_a_fast_joint_overshoots_by_under_five_degrees_when_its_valve_jumps(before, after):
+    bench, targets = fast_joints(SHIPPED_ADAPTIVE, VALVES, before, seed=2)
+    bench.valves = [valve | after for valve in bench.valves]
+    error = np.degrees(bench.go_to(targets, 8.0).errors)
+    assert error.min() > -5 and np.abs(error[-1]).max() < 1
+
+
+def test_it_steers_a_joint_far_slower_than_the_family_with_a_far_wider_dead_band():
     bench = Bench(SHIPPED_ADAPTIVE, VALVES, seed=2)
-    bench.valves = [valve | {"delay": before, "rated_flow": 2.6e-4} for valve in bench.valves]
-    bench.steer(30.0)
-    bench.valves = [valve | {"delay": after} for valve in bench.valves]
-    step = np.radians(np.geomspace(4, 30, VALVES))
-    trace = bench.go_to(bench.angle + step, 5.0)
-    error = np.degrees(trace.samples.true_position - trace.references)
-    assert error.max() < 10 and np.abs(error[-1]).max() < 1
+    bench.valves = [valve | {"dead_band": 0.8, "rated_flow": 1e-5} for valve in bench.valves]
+    for target in (3, -3, 3, 0):
+        error = np.degrees(bench.go_to(np.radians([target] * VALVES), 15.0).errors)
+    assert np.abs(error[-100:]).max() < 1
 
 
-@pytest.mark.parametrize("blocked_by", ["a frozen sensor", "the end stop"])
-def test_a_blocked_joint_is_not_learnt_as_a_wider_dead_band(blocked_by):
+@pytest.mark.parametrize(("blocked_by", "least"), [("frozen", 0.005), ("the end stop", 0.12)])
+def test_a_blocked_joint_is_not_learnt_as_a_wider_dead_band(blocked_by, least):
     bench = Bench(SHIPPED_ADAPTIVE, VALVES, seed=2)
     bench.steer(25.0)
+    # A changed valve leaves the filter in doubt, and so quick to learn.
+    bench.valves = [valve | SHIFTS["delay shifted by 0.2 s"](valve) for valve in bench.valves]
+    bench.steer(10.0)
     if blocked_by == "the end stop":
         bench.go_to(np.full(VALVES, bench.plant.models[0].joint.upper - 0.1), 20.0)
     else:
         bench.policy.frozen_at = bench.angle
     before = bench.policy.estimates
-    trace = bench.go_to(bench.angle + np.linspace(0.12, 0.3, VALVES), 8.0)
+    trace = bench.go_to(bench.angle + np.geomspace(least, 0.3, VALVES), 8.0)
     assert trace.samples.applied_duty[-100:].mean() > 0.5
-    assert (bench.policy.estimates - before)[:, 1:3].max() < 0.05
+    assert (bench.policy.estimates - before)[:, 1:3].max() < 0.03
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -71,7 +87,7 @@ def test_the_driver_finds_a_frozen_sensor_and_no_false_fault(seed):
     start = loop.angles
     loop.freeze()
     loop.steer(loop.readings + np.radians([2, -30]))
-    assert np.degrees(np.abs(loop.run(10) - start).max()) < 6
+    assert np.degrees(np.abs(loop.run(10) - start).max()) < 5
     assert set(loop.faults()) == {"sensor_frozen"}
 
 

@@ -5,7 +5,8 @@
 ./agribot run python -m tools.studies.adaptive [POLICY] --configs FILE...
 
 --rivals writes 20 valves' configs as FOLDER/N.yaml, and compares with each FOLDER/N/policy.onnx
-that has been trained for one. --configs steers those configs' plants, such as fits to real logs.
+that has been trained for one. Version 0.1.0 needs today's built-in FMU as --fmu for that, since its
+own has one dead band. --configs steers those configs' plants, such as fits to real logs.
 """
 
 import argparse
@@ -30,9 +31,8 @@ from agribot_rl.metrics import bound_iae
 from agribot_rl.plant_check import require_steerable
 from agribot_rl.rollout import Trace, rollout
 from agribot_rl.scenarios import Purpose, Scenario, fixed_scenarios, usable_range
-from agribot_rl.wide_family import draw_valves, ordinary_steering
+from agribot_rl.wide_family import PRACTICE, draw_valves, ordinary_steering
 
-PRACTICE = 20.0  # s
 RIVALS = 20
 Valve = dict[str, float]
 # Each change stays within the family.
@@ -79,6 +79,7 @@ class Step(NamedTuple):
     overshoot: float
     late_error: float  # the largest in its last second
     late_duty: float
+    travel: float  # of the valve
 
 
 def valves(count: int, random: np.random.Generator) -> list[Valve]:
@@ -120,6 +121,7 @@ class Bench:
         second = self.plant.update_rate
         for slot, scenario in enumerate(scenarios):
             reference, angle = trace.references[:, slot], trace.samples.true_position[:, slot]
+            duty = trace.samples.applied_duty[:, slot]
             for first, end in itertools.pairwise([0, *np.flatnonzero(np.diff(reference)) + 1]):
                 error = np.degrees(reference[first:end] - angle[first:end])
                 episode = dataclasses.replace(scenario.episode, start=angle[first])
@@ -130,7 +132,8 @@ class Bench:
                         np.abs(error).sum() / second,
                         (-error * np.sign(error[0])).max(),
                         np.abs(error[-second:]).max(),
-                        np.abs(trace.samples.applied_duty[end - second : end, slot]).mean(),
+                        np.abs(duty[end - second : end]).mean(),
+                        np.abs(np.diff(duty[first:end])).sum(),
                     )
                 )
         self.go_to(trace.references[-1], 3.0)
@@ -141,11 +144,12 @@ class Bench:
         return np.array([step.iae for step in steps]) - bound
 
     def describe(self, label: str, steps: Sequence[Step]) -> None:
-        overshoot, late_error, late_duty = np.array([step[3:] for step in steps]).T
+        overshoot, late_error, late_duty, travel = np.array([step[3:] for step in steps]).T
         excess = np.median(self.excess(steps))
         print(
             f"{label}: {(late_error <= 1).mean():.1%} of {len(steps)} steps settle, median excess "
-            f"{excess:.2f} deg.s, duty at rest {late_duty.mean():.3f}, overshoot "
+            f"{excess:.2f} deg.s, valve travel {travel.mean():.1f}, "
+            f"duty at rest {late_duty.mean():.3f}, overshoot "
             f"up to {overshoot.max():.1f} deg ({(overshoot > 5).sum()} over 5)",
             flush=True,
         )
@@ -153,6 +157,53 @@ class Bench:
     def describe_dead_bands(self, label: str, before: Array) -> None:
         change = (self.policy.estimates - before)[:, 1:3].max(axis=1)
         print(f"{label}: dead band wider by {np.median(change):.3f}, at most {change.max():.3f}")
+
+
+class Delayed:
+    """Passes a policy's duty on, and from each slot's `start` 0.2 s late."""
+
+    control_rate = Carried.control_rate
+
+    def __init__(self, policy: Carried, start: Array) -> None:
+        self._policy, self._start = policy, start
+        self._duties = [np.zeros(len(start))] * 4
+
+    def reset(self, size: int) -> None:
+        pass
+
+    def step(
+        self, position: Array, velocity: Array, reference: Array, applied_duty_cycle: Array
+    ) -> Array:
+        time = (len(self._duties) - 4) / self.control_rate
+        self._duties.append(self._policy.step(position, velocity, reference, self._duties[-1]))
+        return np.where(time < self._start, self._duties[-1], self._duties[-5])
+
+
+def fast_joints(policy: Path, count: int, valve: Valve, seed: int = 1) -> tuple[Bench, Array]:
+    """Joints of 75 deg/s that have had their practice, and targets 4 to 30 degrees off."""
+    bench = Bench(policy, count, seed)
+    bench.valves = [drawn | {"rated_flow": 2.6e-4} | valve for drawn in bench.valves]
+    bench.steer(1.5 * PRACTICE)
+    return bench, bench.angle + np.radians(np.geomspace(4, 30, count))
+
+
+def sudden_changes(policy: Path, count: int = 96) -> None:
+    def describe(label: str, trace: Trace) -> None:
+        overshoot = np.degrees(-trace.errors.min(axis=0))
+        over = (overshoot > 5).sum()
+        print(f"{label}: overshoot up to {overshoot.max():.1f} deg ({over} of {count} over 5)")
+
+    bench, targets = fast_joints(policy, count, {"delay": 0.05})
+    state, start, quick = bench.policy.state, bench.angle, bench.valves
+    bench.valves = [valve | {"delay": 0.25} for valve in quick]
+    describe("Fast joints, delay 0.05 to 0.25 s before a step", bench.go_to(targets, 5.0))
+    bench.policy.state, bench.angle, bench.valves = state, start, quick
+    steps = [Scenario("", *pair) for pair in zip(bench.episodes(), targets, strict=True)]
+    late = Delayed(bench.policy, np.random.default_rng(1).uniform(0, 0.5, count))
+    describe("  or during it", rollout(late, bench.plant, steps, 5.0))
+    bench, targets = fast_joints(policy, count, {"delay": 0.5, "dead_band": 0.45})
+    bench.valves = [valve | {"dead_band": 0.3} for valve in bench.valves]
+    describe("Fast joints 0.5 s late, dead band 0.45 to 0.3", bench.go_to(targets, 5.0))
 
 
 def against_rivals(policy: Path, folder: Path) -> None:
@@ -210,7 +261,8 @@ def on_plants(policy: Path, path: Path, count: int = 32) -> None:
     scale = scale_of(model.joint.prismatic)
     print(
         f"{path.stem}: {(late <= 1).mean():.1%} of {late.size} steps settle after 20 s, within "
-        f"{scale.text(late.max() * fine)}; overshoot from the start up to "
+        f"{scale.text(late.max() * fine)}, and {(late[-3:] <= 1).mean():.1%} of the last three; "
+        "overshoot from the start up to "
         f"{scale.text(overshoot * fine)}"
     )
 
@@ -230,6 +282,7 @@ def main() -> None:
             on_plants(options.policy, path)
     else:
         on_the_family(options)
+        sudden_changes(options.policy)
 
 
 def on_the_family(options: argparse.Namespace) -> None:

@@ -32,6 +32,11 @@ class Trace:
     def time(self) -> Array:
         return np.arange(len(self.requested_duty), dtype=float) * self.period
 
+    def after(self, time: float) -> "Trace":
+        rows = slice(round(time / self.period), None)
+        kept = self.references[rows], self.requested_duty[rows], Samples(self.samples.data[rows])
+        return Trace(self.period, self.cycles_per_control, *kept)
+
 
 def cycles_per_control(control_rate: float, update_rate: int, name: str = "The controller") -> int:
     usable = isinstance(control_rate, int | float) and control_rate > 0

@@ -92,7 +92,7 @@ class Task:
     @property
     def episodes_in_a_row(self) -> tuple[int, ...]:
         """The choices of how many episodes follow each other on one plant, with no reset."""
-        return (6,) if self.preset == "adaptive" else (1, 1, 2)
+        return (10,) if self.preset == "adaptive" else (1, 1, 2)
 
     @property
     def step_sizes(self) -> Training | None:

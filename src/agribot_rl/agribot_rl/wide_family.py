@@ -11,6 +11,7 @@ from agribot_rl.scenarios import Scenario
 
 # The built-in valve's full speeds on loose dirt, in rad/s, at this rated flow in m3/s
 _SPEED_POSITIVE, _SPEED_NEGATIVE, _RATED_FLOW = 0.965, 0.739, 1.9e-4
+PRACTICE = 20.0  # s of ordinary steering in which a policy may work out its valve
 _STEERING = math.radians(45)  # either way
 _TASK = {"episode_duration": 5.0, "min_step": math.radians(1), "max_step": math.radians(30)}
 
@@ -42,7 +43,9 @@ def draw_valves(count: int, random: np.random.Generator) -> dict[str, tuple[floa
 def wide_family(config: Config, count: int, seed: int) -> Config:
     """The config with `count` valves of the family in place of its own, and ordinary steps."""
     plants = draw_valves(count, np.random.default_rng(seed))
-    return updated(config, {"randomisation": {"plants": plants}, "training": _TASK})
+    # Its caution already spares the valve, so travel counts for half.
+    task = _TASK | {"travel_weight": config.training.travel_weight / 2}
+    return updated(config, {"randomisation": {"plants": plants}, "training": task})
 
 
 def ordinary_steering(episode: Episode, duration: float, random: np.random.Generator) -> Scenario:

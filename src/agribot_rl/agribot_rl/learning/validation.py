@@ -9,7 +9,7 @@ from agribot_rl.plants import batch_size
 from agribot_rl.rollout import rollout
 from agribot_rl.scenarios import Purpose, fixed_scenarios
 from agribot_rl.task import Task
-from agribot_rl.wide_family import ordinary_steering
+from agribot_rl.wide_family import PRACTICE, ordinary_steering
 
 # The paper's task has one plant and longer episodes, so fewer of them cover it.
 VALIDATION_SCENARIOS = {"standard": 256, "pump": 256, "paper": 32, "adaptive": 128}
@@ -38,7 +38,9 @@ class Validation:
             self._bound = float(bound_iae(self.plant, self._scenarios, self._duration).mean())
 
     def cost(self, controller: Controller) -> float:
-        metrics = measure(rollout(controller, self.plant, self._scenarios, self._duration))
+        trace = rollout(controller, self.plant, self._scenarios, self._duration)
+        # The search for the valve is not the network's work, and its luck would decide.
+        metrics = measure(trace.after(PRACTICE) if self.task.preset == "adaptive" else trace)
         if self.task.preset == "paper":
             return -float(metrics["paper_return"].mean())
         return cost(metrics, self.task.config.training.travel_weight) - self._bound

@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 
 from agribot_controllers.policy import SIGNALS
+from agribot_rl.learning.fdpg.guard import largest_duty
 from agribot_rl.learning.fdpg.law import SHAPES, Belief, Layers, law
 from agribot_rl.learning.fdpg.memory import Memory, first_memory
 from agribot_rl.learning.fdpg.observer import Estimate, observe
@@ -15,7 +16,8 @@ from agribot_rl.learning.graph import Graph, Value, blend, join, split
 
 # The columns of the output "estimates", in s, duty and rad/s
 ESTIMATES = "delay dead_band_positive dead_band_negative speed_positive speed_negative"
-REST = 1.5  # deviations of noise: the error under which the valve closes,
+# Deviations of noise: the error under which the valve closes, as a rule and after a search,
+REST = (1.5, 1.0)
 WAKE = 2.0  # and how many times that opens it again
 QUIET = 0.3  # s for which the reference must have been steady before the valve closes
 PATIENCE = 6.0  # response times of hunting near the target, after which those errors have doubled
@@ -28,6 +30,8 @@ FIRST_RESTRAINT = 1.5  # and further ones, until the joint has first moved
 UNTRIED_DOUBT = 0.8  # share by which a speed far above any yet seen may be more than is predicted
 RISK = 2.0  # times the error that counts as settled: the overshoot that such doubt may cause
 NOVICE = 60.0  # periods of motion for which a policy that knew little of its valve holds back
+ROUGH = 1.5  # the lasting misfit from which it steers more gently, and rests further off
+LONG_DELAY = 0.5  # s. With a shorter one, it holds back less.
 
 # Slopes of the last five references, newest first: three, and then the one before each of them
 _SLOPES = np.array(
@@ -104,14 +108,15 @@ def decide(
 
     restraint, probe = now.swings * now.swings / SWINGS**2, 0 * now.phase
     pending = estimate.pending
-    if prior.searches:
+    if risk := estimate.risk:
         now, wariness, probe = _explore(prior, now, memory, estimate, error)
-        restraint = restraint + wariness
+        restraint = restraint + wariness + 0.5 * (risk.roughness - ROUGH).relu()
         # Doubt may close the valve, but not open it further or the other way.
         wanted = error + rate * valve.delay
         doubt = wariness.clamp(memory.overdue > 0, 1)
         pending = blend(doubt, _minmod(pending, wanted), pending)
-        pending = pending + _minmod(_margin(prior, memory, estimate, error), wanted - pending)
+        margin = _margin(prior, memory, estimate, error) + risk.late
+        pending = pending + _minmod(margin, wanted - pending)
 
     positive = error > 0
     belief = Belief(
@@ -138,6 +143,12 @@ def decide(
         probe=probe,
         awake=now.awake,
     )
+    duty = now.awake * law(prior, belief, weights, biases).clamp(-1, 1)
+    if risk:
+        # Until the search has ended, there is no dead band that could narrow.
+        limit = largest_duty(prior, risk, estimate.speed, wanted, duty) + (1 - memory.sums[:, -1:])
+        belief = belief._replace(awake=now.awake * (duty.abs() < limit))
+        duty = duty.clamp(-limit, limit)
     now = now._replace(
         started=fresh.clamp(min=1),
         position=position,
@@ -145,7 +156,7 @@ def decide(
         references=references[:, :-1],
     )
     return Decision(
-        duty_cycle=now.awake * law(prior, belief, weights, biases).clamp(-1, 1),
+        duty_cycle=duty,
         next_state=join(*now, *memory),
         estimates=join(valve.delay, memory.valve[:, 2:4], memory.valve[:, :2].exp()),
         belief=join(*belief),
@@ -173,8 +184,10 @@ def _conduct(
     hunting = before.hunting + share * blend(before.awake, miss < prior.fine, -0.1)
     # So is one that has been held for long, and only creeps.
     held = (0.2 * steady / response).clamp(max=1.4 * PATIENCE)
+    if estimate.risk:  # and one that the model does not suit, such as one with much play
+        held = (held + PATIENCE * (estimate.risk.roughness - ROUGH).relu()).clamp(max=5 * PATIENCE)
     hunting = (hunting * unchanged).clamp(held, 5 * PATIENCE)
-    least = REST * memory.noise
+    least = REST[prior.searches] * memory.noise
     tolerance = (least * (1 + hunting * hunting / PATIENCE**2)).clamp(
         max=least.clamp(min=LOOSEST * prior.fine)
     )
@@ -205,11 +218,13 @@ def _explore(
     phase = (now.phase + prior.period / PROBE_PERIOD) * searching * (now.phase < 1)
 
     # The flow curve is known only as far as it has been tried, and less so the other way.
-    wanted = _wanted_speed(prior, estimate, error).clamp(max=2 * estimate.speed[:, :1])
+    wanted = _wanted_speed(prior, estimate, error).clamp(max=1.25 * estimate.speed[:, :1])
     untried = ((wanted / _tried_speed(memory, error)).sqrt() - 1.1).clamp(0, 2.5)
-    untried = blend(moved, untried, FIRST_RESTRAINT)
+    # With a short delay, a wrong speed is seen before it can do harm.
+    stake = blend(trusted, (1.4 * estimate.valve.delay / LONG_DELAY - 0.25).clamp(0.1, 1), 1)
+    untried = blend(moved, stake * untried, FIRST_RESTRAINT)
 
-    novice = 2 * (1 - memory.experience / NOVICE).relu() + (memory.misfit / 4 - 1).relu()
+    novice = 2 * stake * (1 - memory.experience / NOVICE).relu() + (memory.misfit / 4 - 1).relu()
     now = now._replace(phase=phase)
     return now, untried + blend(trusted, novice, SEARCHING), searching * (2 * (phase > 0.5) - 1)
 

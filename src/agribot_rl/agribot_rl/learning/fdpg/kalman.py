@@ -7,9 +7,9 @@ so a frozen sensor or an end stop leaves the estimates as they were.
 
 import numpy as np
 
-from agribot_rl.learning.fdpg.memory import DIAGONAL, SIZE, Memory
+from agribot_rl.learning.fdpg.memory import DIAGONAL, SIZE, Memory, Watch
 from agribot_rl.learning.fdpg.prior import Prior, Valve
-from agribot_rl.learning.graph import Value, blend, join
+from agribot_rl.learning.graph import Value, blend, join, split
 
 MOTION, STALL = 5.5, 10.0  # deviations of noise: a move that is seen, and one that is missed
 SURPRISE = 3.0  # deviations past which a reading is put down to a push from outside
@@ -22,10 +22,14 @@ MEMORY = 15.0  # s of motion over which what was learnt fades
 RELEARNING = 2.0  # 1/s, the rate of that fading while the model is plainly wrong
 TRIAL = 1.2  # how boldly the trial addition grows
 FASTEST_TRIAL = (1.0, 0.5)  # duty a second: as a rule, and for a policy that knew little
-FIRST_TRIAL = 3.0  # tolerances that count as further error while a policy searches for its valve
+FIRST_TRIAL = 4.0  # tolerances that count as further error while a policy searches for its valve
+LEAST_SPAN = 0.3  # of duty from the dead band to saturation, that it then counts on
 UNSURE_DELAY = 0.5  # share of the longest delay that it allows for at least, while it searches
 UNEQUAL = 0.1  # how far the two dead bands may be apart with no evidence of it
 LARGEST_CHANGE = np.array(Valve(9, 9, 9, 9, 0.04, 9, 9, 9))  # by one reading; 9 is no limit
+# A speed that is taken as too low makes the joint overshoot, so that estimate falls only slowly.
+LARGEST_FALL = np.array(Valve(0.04, 0.04, 9, 9, 0.04, 9, 9, 9))
+BLOCKED = 1.5  # s of standing after a stall, from which the joint counts as blocked
 _ROWS, _COLUMNS = np.divmod(np.arange(SIZE * SIZE), SIZE)
 
 
@@ -86,7 +90,7 @@ def correct(
     stopped = (overdue > STOPPING) * (1 - (before.overdue > STOPPING))
     change = gain * innovation
     if prior.searches:  # whose doubt can be far wider than the range in which the model is linear
-        change = change.clamp(-LARGEST_CHANGE, LARGEST_CHANGE)
+        change = change.clamp(-LARGEST_FALL, LARGEST_CHANGE)
     after = before._replace(
         valve=(before.valve + change).clamp(prior.lowest, prior.highest),
         covariance=blend(fading, prior.drift.ravel(), covariance),
@@ -110,6 +114,21 @@ def correct(
 def is_stalled(prior: Prior, memory: Memory) -> Value:
     delay = DIAGONAL[Valve._fields.index("delay")]
     return memory.overdue > memory.covariance[:, delay : delay + 1].sqrt() + 0.5 * prior.period
+
+
+def unlearn_if_blocked(
+    prior: Prior, memory: Memory, watch: Watch, error: Value, moving: Value
+) -> tuple[Memory, Watch]:
+    """A wide doubt lets the filter learn much between stalls. That is put back on trial."""
+    counting = is_stalled(prior, memory).clamp(min=watch.standing > 0)
+    standing = (watch.standing + prior.period * counting).clamp(max=2 * BLOCKED) * (1 - moving)
+    blocked, proven = standing > BLOCKED, blend(moving, memory.valve, watch.proven)
+    positive, negative = split((memory.valve - proven)[:, 2:4].relu(), [1, 1])
+    memory = memory._replace(
+        valve=blend(blocked, proven, memory.valve),
+        trial=memory.trial + blocked * blend(error > 0, positive, -negative),
+    )
+    return memory, watch._replace(proven=proven, standing=standing)
 
 
 def try_wider_dead_band(
@@ -138,6 +157,8 @@ def try_wider_dead_band(
         response = response.clamp(min=(1 - before.sums[:, -1:]) * (UNSURE_DELAY * longest))
     speed = (valve.log_speed_positive + 2 * deviation.log_speed_positive).exp()
     span = blend(positive, *prior.saturation) - dead_band
+    if prior.searches:
+        span = span.clamp(min=LEAST_SPAN)
     bold = FIRST_TRIAL * (1 - before.sums[:, -1:]) if prior.searches else 0.0
     allowed = TRIAL * span * ((1 + bold) * prior.fine + error.abs())
     rate = (allowed / (speed * response * response)).clamp(max=FASTEST_TRIAL[prior.searches])

@@ -35,8 +35,26 @@ class Memory(NamedTuple):
     overdue: Value  # s for which that has been too much
     trial: Value  # the addition to the dead band, with its direction's sign
     sums: Value  # the grid search's
-    misses: Value  # the timing check's
+    watch: Value  # a `Watch`
     fastest: Value  # rad/s, that the joint has been seen to move each way
+
+
+class Watch(NamedTuple):
+    """What a policy that searches for its valve also keeps, to notice a change."""
+
+    misses: Value  # the timing check's
+    ruled_out: Value  # the share of a sudden narrowing of the dead band that readings exclude
+    away: Value  # s since the joint was last near its target
+    roughness: Value  # the misfit over the last seconds of motion
+    debt: Value  # the model's recent travel, less the sensor's
+    proven: Value  # the valve, as estimated when the joint last moved
+    standing: Value  # s for which it has not moved since a stall
+
+
+def first_watch(prior: Prior) -> list[np.ndarray]:
+    values = dict.fromkeys(Watch._fields, np.zeros(1))
+    values |= {"misses": np.zeros(len(possible_delays(prior))), "proven": prior.start}
+    return list(values.values())
 
 
 def first_memory(prior: Prior) -> list[np.ndarray]:
@@ -51,6 +69,6 @@ def first_memory(prior: Prior) -> list[np.ndarray]:
         "noise": np.array([prior.noise]),
         "sums": np.concatenate(first_sums(prior)) if prior.searches else np.zeros(1),
         "fastest": np.zeros(2),
-        "misses": np.zeros(len(possible_delays(prior)) if prior.searches else 1),
+        "watch": np.concatenate(first_watch(prior)) if prior.searches else np.zeros(1),
     }
     return list(values.values())

@@ -9,12 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agribot_rl.learning.fdpg.kalman import UNEQUAL, correct, try_wider_dead_band
-from agribot_rl.learning.fdpg.memory import DIAGONAL, SIZE, Memory
+from agribot_rl.learning.fdpg import guard
+from agribot_rl.learning.fdpg.kalman import (
+    BLOCKED,
+    UNEQUAL,
+    correct,
+    try_wider_dead_band,
+    unlearn_if_blocked,
+)
+from agribot_rl.learning.fdpg.memory import DIAGONAL, SIZE, Memory, Watch, first_watch
 from agribot_rl.learning.fdpg.prior import Prior, Valve
 from agribot_rl.learning.fdpg.search import Motion, Sums, first_sums, restarted, search
 from agribot_rl.learning.fdpg.surrogate import TOE
-from agribot_rl.learning.fdpg.timing import SHARP, Timing, check_timing, faint_travel
+from agribot_rl.learning.fdpg.timing import Timing, check_timing, faint_travel
 from agribot_rl.learning.graph import Value, blend, join, split
 
 # A closed valve's spool decays to zero. Its flow is summed between these shares of its position.
@@ -30,6 +37,7 @@ class Estimate(NamedTuple):
     pending: Value  # travel still to come if the valve closes now
     pending_by_spool: Value  # its derivative by the present spool position, and by the past ones
     spool_kept: Value  # the derivative of the new spool positions by the one before
+    risk: guard.Risk | None = None  # for a policy that searches
 
 
 def observe(
@@ -48,10 +56,11 @@ def observe(
     flow, slope, flow_by = _flow(prior, valve, deviation, _speed(prior, valve, angle), samples)
 
     if prior.searches:
+        watch = Watch(*split(before.watch, [len(part) for part in first_watch(prior)]))
         # After a stall as long as the longest delay, the cause is another.
         watching = before.sums[:, -1:] * (before.overdue < Valve(*prior.highest).delay)
         timing = check_timing(
-            prior, before.misses * watching, flow[:, COAST:], measured, valve, deviation
+            prior, watch.misses * watching, flow[:, COAST:], measured, valve, deviation
         )
         suspect = timing.suspect * watching
         valve = valve._replace(delay=blend(suspect, timing.delay, valve.delay))
@@ -72,20 +81,25 @@ def observe(
     )
     jacobian = join(*by_valve)
     if prior.searches:
-        jacobian = jacobian * (before.sums[:, -1:] - suspect)
+        jacobian = jacobian * ((before.sums[:, -1:] - suspect) * (watch.standing < BLOCKED))
     steering = error.sign().abs()
     after, moving = correct(prior, before, measured, driven, jacobian, 1 - steering)
-    # Where the valve should be well open, a stall is first put down to a longer delay.
     late: Value | float = 0.0
     if prior.searches:
-        late = suspect.clamp(min=watching * (driven.abs() > faint_travel(prior, valve)))
+        watch = guard.watched(prior, watch, after, moving)
+        # Where the valve should be well open, a stall is first put down to a longer delay.
+        owing = (driven.abs() > faint_travel(prior, valve)) + (watch.debt.abs() > prior.fine)
+        # A reading that jumps is a sensor that has come back, and no answer to a trial.
+        jumped = measured.abs() > prior.fine + 2 * driven.abs()
+        late = (suspect + watching * owing + jumped).clamp(max=1)
     after, in_vain = try_wider_dead_band(
         prior, before, after, valve, deviation, error, moving, late
     )
     if prior.searches:
         motion = Motion(measured, after.noise, moving, steering, 1 - in_vain)
         after = _guided_by_search(prior, after, spool[:, 1:], motion)
-        after = _retimed(after, timing, timing.sure * suspect * moving)
+        after, watch = _retimed(after, watch, timing, suspect * moving)
+        after, watch = unlearn_if_blocked(prior, after, watch, error, moving)
 
     # The past was computed with the old parameters.
     change = Valve(*split(after.valve - before.valve, [1] * SIZE))
@@ -107,7 +121,17 @@ def observe(
     pending = pushed - pushed.clamp(-prior.backlash / 2, prior.backlash / 2)
     to_spools = np.eye(samples.width, spool.width, 1 - COAST)
     to_spools[:COAST, 0] = _COAST_SHARES
-    return after, Estimate(valve, deviation, speed, pending, (times * slope) @ to_spools, kept)
+    estimate = Estimate(valve, deviation, speed, pending, (times * slope) @ to_spools, kept)
+    if not prior.searches:
+        return after, estimate
+
+    narrow = guard.narrowed(valve, watch)
+    flow = _flow(prior, narrow, deviation, speed, samples)[0]
+    risk = guard.Risk(
+        guard.late_travel(prior, watch), narrow, (times * flow).total(), watch.roughness
+    )
+    watch = guard.refuted(prior, watch, valve.delay, (arrived * flow).total(), measured, error)
+    return after._replace(watch=join(*watch)), estimate._replace(risk=risk)
 
 
 def _on_its_way(
@@ -153,15 +177,16 @@ def _guided_by_search(prior: Prior, memory: Memory, past: Value, motion: Motion)
     )
 
 
-def _retimed(memory: Memory, timing: Timing, sure: Value) -> Memory:
-    """With the new delay where that is sure, and then wary as a novice is."""
+def _retimed(memory: Memory, watch: Watch, timing: Timing, taken: Value) -> tuple[Memory, Watch]:
+    """With the new delay where that is taken, and then wary as a novice is."""
     is_delay = np.eye(SIZE)[Valve._fields.index("delay")]
-    return memory._replace(
-        valve=blend(sure * is_delay, timing.delay, memory.valve),
-        covariance=memory.covariance + sure * ((SHARP / 2) ** 2 * np.diag(is_delay).ravel()),
-        misses=timing.misses,
-        experience=blend(sure, memory.experience.clamp(max=20), memory.experience),
+    memory = memory._replace(
+        valve=blend(taken * is_delay, timing.delay, memory.valve),
+        covariance=memory.covariance + taken * timing.variance * np.diag(is_delay).ravel(),
+        experience=blend(taken, memory.experience.clamp(max=20), memory.experience),
     )
+    # The new delay accounts for the travel that was late.
+    return memory, watch._replace(misses=timing.misses, debt=watch.debt * (1 - taken))
 
 
 def _with_trial(valve: Value, trial: Value) -> Valve:

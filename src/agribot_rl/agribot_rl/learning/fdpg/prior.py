@@ -37,6 +37,8 @@ DOUBT = Valve(0.06, 0.06, 0.012, 0.012, 0.008, 0.1, 0.05, 0.008)
 DRIFT = Valve(0.25, 0.25, 0.05, 0.05, 0.05, 0.25, 0.12, 0.02)
 # How far the estimates may go beyond those plants
 ROOM = Valve(1.1, 1.1, 1, 1, 9, 0.7, 0.6, 0.08)
+# and for a policy that searches, in deviations of those plants: how much slower, or wider
+WIDE_ROOM = Valve(6, 6, 2.5, 2.5, 0, 0, 0, 0)
 # With a wider spread of delay, over the response time, a Kalman filter may settle on a wrong one.
 SEARCH_DELAY = 0.45
 # Its first doubt is no more than this. The trial addition finds a wider dead band.
@@ -105,8 +107,11 @@ def prior_of(fleet: Fleet, config: Config, plant: Plant) -> Prior:
     power_shift = (usual.power_positive - usual.power_negative) / 2
     saturation = usual.saturation_positive, usual.saturation_negative
     widest = np.minimum(np.maximum(np.add(high[2:4], 0.1), 0.75), np.subtract(saturation, 0.05))
+    # Where little is known of the plants, even less is known of what lies beyond them.
+    beyond = searches * np.multiply(spread, WIDE_ROOM)
+    widest = np.maximum(widest, searches * (high[2:4] + beyond[2:4]).clip(max=0.99))
     floor = Valve(-99, -99, 0, 0, 0, -99, 0.55 + abs(power_shift), 0)
-    lowest = np.maximum(np.subtract(low, ROOM), floor)
+    lowest = np.maximum(np.subtract(low, np.maximum(beyond, ROOM)), floor)
     highest = Valve(*np.add(high, ROOM))._replace(
         dead_band_positive=widest[0], dead_band_negative=widest[1], delay=longest_delay
     )

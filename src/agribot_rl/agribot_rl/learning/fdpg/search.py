@@ -12,10 +12,13 @@ import numpy as np
 from agribot_rl.learning.fdpg.prior import Prior, Valve
 from agribot_rl.learning.graph import Value, join
 
-DELAYS, DEAD_BANDS = 18, 12  # at most, on the grid
+DELAYS, DEAD_BANDS = 18, 14  # at most, on the grid
 SCATTER = 2.5  # deviations of noise by which a period's travel may be off, at rest
 TRAVEL_ERROR = 0.25  # and the share of that travel
 CORRELATED = 2.0  # periods that count as one, since the grid's errors last
+SLOWEST = (
+    0.12  # of the usual speed. Slower cells would explain any creep, so the filter finds those.
+)
 LONGEST = 2.0  # s of steering from the first motion, after which even a vague result is taken
 
 
@@ -55,7 +58,7 @@ def _grid(prior: Prior) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     delays -= prior.period / 2 + prior.filter_lag
     highest = Valve(*prior.highest)
     usable = np.flatnonzero((delays >= 0) & (delays <= highest.delay))
-    dead_bands = np.linspace(0, min(highest[2:4]) - 0.08, DEAD_BANDS)
+    dead_bands = np.linspace(0, min(*highest[2:4], min(prior.saturation) - 0.05) - 0.08, DEAD_BANDS)
     samples, dead_band = np.meshgrid(usable[:: -(-len(usable) // DELAYS)], dead_bands)
     return samples.ravel(), delays[samples.ravel()], dead_band.ravel()
 
@@ -100,7 +103,8 @@ def search(prior: Prior, before: Sums, spool: Value, motion: Motion) -> tuple[Su
     usual = prior.speed * 1.15
     firmness = CORRELATED / (usual * np.sqrt(prior.covariance[0, 0])) ** 2
     squares, products = sums.opening_squared + firmness, sums.product + firmness * usual
-    speeds = (products / squares).clamp(*np.exp([prior.lowest[0], prior.highest[0]]))
+    slowest, fastest = np.exp([prior.lowest[0], prior.highest[0]])
+    speeds = (products / squares).clamp(max(slowest, SLOWEST * usual), fastest)
     misfit = sums.speed_squared + firmness * usual**2 + speeds * (speeds * squares - 2 * products)
     temperature = CORRELATED * (misfit.least() / (sums.periods + 3)).clamp(min=1)
     # Short delays are the more common.

@@ -16,14 +16,14 @@ FAINT = 0.06  # share of full speed under which a start says little, as the dead
 EVIDENCE = 5.0  # log odds against a delay, for each period in which it is wholly wrong
 UNLIKELY = 0.003  # the odds of each other delay, against the filter's
 NEAR = 0.025  # s, within which a delay counts as the filter's
-SHARP = 0.05  # s, the deviation under which a new delay is taken for good
+NEW_DOUBT = (0.025, 0.1)  # s, the least and the most deviation with which a new delay is taken
 
 
 class Timing(NamedTuple):
     misses: Value  # for each possible delay, the recent periods that it got wrong
     suspect: Value  # 1 while another delay is more likely than the filter's
-    sure: Value  # 1 if that one is also known closely
     delay: Value  # the mean of the likely ones
+    variance: Value
 
 
 def possible_delays(prior: Prior) -> np.ndarray:
@@ -59,8 +59,7 @@ def check_timing(
     suspect = (shares * (UNLIKELY / (near + UNLIKELY))).total() > 0.5
     mean = shares @ delays[:, None]
     variance = (shares * (mean - delays) * (mean - delays)).total()
-    sure = suspect * (variance < SHARP**2)
-    return Timing(misses, suspect, sure, mean)
+    return Timing(misses, suspect, mean, variance.clamp(*np.square(NEW_DOUBT)))
 
 
 def _arrivals(prior: Prior, delays: np.ndarray) -> np.ndarray:
