@@ -91,10 +91,11 @@ def test_on_hardware_it_drives_only_once_armed_and_then_activated(write, tmp_pat
             transition = Transition(id=Transition.TRANSITION_ACTIVATE)
             return robot.call(ChangeState, "path_follower/change_state", transition=transition)
 
-        robot.wait_long(lambda: places and status(robot) == "Not active")
+        robot.wait_long(lambda: places and status(robot) == "Not active, nor armed")
         assert not activate().success
         robot.wait(lambda: "Arm the steering first" in robot.log())
         run.arm()
+        robot.wait(lambda: status(robot) == "Not active")
         robot.cycles(50)
         assert abs(places[-1]) < 1e-3 and activate().success
         deadline = time.monotonic() + 45  # the drive takes 9 s

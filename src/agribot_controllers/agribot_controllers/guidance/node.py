@@ -184,8 +184,10 @@ class PathFollowerNode(LifecycleNode):
         follower = self._follower
         if self._refusal:
             return DiagnosticStatus.ERROR, f"Refused: {self._refusal}"
+        if not self._active:
+            return DiagnosticStatus.OK, "Not active" if self._armed else "Not active, nor armed"
         if not follower:
-            return DiagnosticStatus.OK, "Waiting for a path" if self._active else "Not active"
+            return DiagnosticStatus.OK, "Waiting for a path"
         if follower.problem:
             return DiagnosticStatus.ERROR, f"Stopped, because {follower.problem}"
         if not follower.estimate:
