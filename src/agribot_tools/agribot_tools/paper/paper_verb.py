@@ -1,6 +1,6 @@
 """Run the paper's six configurations, and the same comparison on the full actuator.
 
-The 18 runs of 5,000 episodes take about 80 minutes of one core, and share all cores. Until the
+The 18 runs of 5,000 episodes take 40 to 80 minutes of one core, and share all cores. Until the
 end, they are kept in DIR/unfinished, and --resume carries on from there. --config and --fmu
 describe the full actuator.
 """
