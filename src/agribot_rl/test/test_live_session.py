@@ -1,4 +1,4 @@
-"""A session's guards, on a machine whose samples come late. These need no ROS."""
+"""A session's guards, on a machine whose messages come late. These need no ROS."""
 
 import collections
 from types import SimpleNamespace
@@ -8,6 +8,7 @@ import pytest
 
 from agribot_description import Config
 from agribot_rl.live import session as module
+from agribot_rl.live.access import SENDER, LiveError
 from agribot_rl.live.limits import Limits
 
 JOINT = "front_left_steering_joint"
@@ -20,9 +21,15 @@ class Machine:
         self.applied, self.truth, self.states, self.others = collections.deque(), {}, {}, {}
         self.disarmings, self.now, self.lag, self.duty, self.angle = 0, 0.0, 0, 0.0, 0.0
         self._under_way = collections.deque()
+        self.rival_found_at = np.inf
 
-    def wait(self, condition, _seconds):
+    def wait(self, condition, seconds):
+        deadline = self.now + seconds
         while not condition():
+            if self.now > deadline:
+                return False
+            if self.now >= self.rival_found_at:
+                self.others[f"{SENDER}_1"] = 0
             self.now, self.angle = self.now + 0.01, self.angle + 0.01 * self.duty
             signals = {"position": [self.angle], "velocity": [self.duty], "effort": [self.duty]}
             # Another clock, which runs slow.
@@ -45,13 +52,31 @@ class Machine:
         pass
 
 
-@pytest.mark.parametrize("lag", [0, 10, 20, 60, 150])
-def test_late_samples_never_carry_a_wheel_past_its_limit(lag, monkeypatch, capsys):
-    machine = Machine()
+def session_on(machine, monkeypatch):
     monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: machine.now))
     system = SimpleNamespace(config=None, simulated=False, update_rate=100, manifest={})
     system.forwarder, system.joints = "duty_forwarder", [JOINT]
-    session = module.Session(machine, system, Config(), {JOINT: Limits(-1, 1)})
+    return module.Session(machine, system, Config(), {JOINT: Limits(-1, 1)})
+
+
+@pytest.mark.parametrize("found_at", [0, 0.4, 3, 9, np.inf])
+def test_a_run_that_is_slow_to_be_discovered_still_bars_a_second(found_at, monkeypatch):
+    machine = Machine()
+    machine.states, machine.rival_found_at = {JOINT: ("ok", "")}, found_at
+    forwarder = SimpleNamespace(name="duty_forwarder", state="active")
+    machine.call = lambda _: SimpleNamespace(controller=[forwarder])
+    session = session_on(machine, monkeypatch)
+    if found_at == np.inf:
+        assert session.listen() == [0]
+    else:
+        with pytest.raises(LiveError, match="Another run"):
+            session.listen()
+
+
+@pytest.mark.parametrize("lag", [0, 10, 20, 60, 150])
+def test_late_samples_never_carry_a_wheel_past_its_limit(lag, monkeypatch, capsys):
+    machine = Machine()
+    session = session_on(machine, monkeypatch)
     session.hold(np.zeros(1), 10)
     machine.lag = lag
     session.hold(np.zeros(1), 10)

@@ -10,10 +10,13 @@ class Handover:
         self._displaced: list[str] | None = None  # None while the controllers are as we found them
         self._node_stopped = False
 
+    def is_forwarding(self) -> bool:
+        return self._forwarder in self._manager.controllers("active")
+
     def take(self) -> None:
         """Activate the forwarder, and stop the controllers and the node that were steering."""
         manager = self._manager
-        if self._forwarder not in manager.controllers("active"):
+        if not self.is_forwarding():
             self._displaced = manager.commanding(self._joints)
             manager.switch([self._forwarder], self._displaced)
         self._node_stopped = manager.node_is_active()
@@ -24,7 +27,7 @@ class Handover:
         """Restore the earlier controllers, unless the operator has switched to another."""
         if self._displaced is None and not self._node_stopped:
             return
-        if self._forwarder in self._manager.controllers("active"):
+        if self.is_forwarding():
             if self._displaced is not None:
                 self._manager.switch(self._displaced, [self._forwarder])
             if self._node_stopped:

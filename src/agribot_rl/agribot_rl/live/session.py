@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 SILENCE = 5.0  # s without a sample, after which a machine is lost and a simulation is paused
 _FIRST_WORD = 20.0  # s
+_DISCOVERY = 10.0  # s
 _CAUSE = 1.0  # s for the diagnostics to say why the steering was disarmed
 _REPEAT = 0.05  # s after which a duty is sent again, well within the forwarder's timeout
 _PROMPT = 0.05  # s within which a sample shows the duty of the moment
@@ -67,6 +68,9 @@ class Session:
         connection.wait(lambda: connection.states.keys() >= set(self.joints), _FIRST_WORD)
         self._check_states(disarmed_will_do)
         connection.others.clear()
+        if self._taken_at == math.inf and self._handover.is_forwarding():
+            # The node or another run may be sending duty, and not have been discovered yet.
+            connection.wait(lambda: connection.others, _DISCOVERY)
         self._backlog()
         for _ in range(math.ceil(self.system.update_rate / 2)):
             self._next()
