@@ -148,7 +148,7 @@ class Bench:
         excess = np.median(self.excess(steps))
         print(
             f"{label}: {(late_error <= 1).mean():.1%} of {len(steps)} steps settle, median excess "
-            f"{excess:.2f} deg.s, valve travel {travel.mean():.1f}, "
+            f"{excess:.3f} deg.s, valve travel {travel.mean():.1f}, "
             f"duty at rest {late_duty.mean():.3f}, overshoot "
             f"up to {overshoot.max():.1f} deg ({(overshoot > 5).sum()} over 5)",
             flush=True,

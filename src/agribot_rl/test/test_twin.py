@@ -1,7 +1,6 @@
 """The second training process."""
 
 import contextlib
-import fcntl
 import os
 
 import pytest
@@ -22,17 +21,6 @@ def test_it_answers_from_another_process_that_is_gone_once_closed():
             assert doubled == 2 * number and pid != os.getpid()
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
-
-
-def test_it_does_not_keep_the_parents_locks(tmp_path):
-    held = (tmp_path / "lock").open("w")
-    fcntl.flock(held, fcntl.LOCK_EX)
-    with twin_of(os.getpid) as twin:
-        twin.ask()
-        twin.answer()
-        held.close()
-        with (tmp_path / "lock").open("w") as again:
-            fcntl.flock(again, fcntl.LOCK_EX | fcntl.LOCK_NB)  # raises if the twin holds it
 
 
 def test_its_error_is_raised_here():

@@ -137,6 +137,20 @@ def test_the_scratch_of_a_dead_run_is_removed(tmp_path):
     assert list(tmp_path.iterdir()) == [tmp_path / "a"]
 
 
+def test_a_forked_child_does_not_keep_the_claim_of_a_killed_run(tmp_path):
+    code = (
+        "import os, pathlib, sys; from agribot_tools.output import claim\n"
+        "with claim(pathlib.Path(sys.argv[1]), ['a']): os.fork() or print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code, tmp_path], **pipes) as process:
+        process.stdout.readline()
+        process.kill()
+        process.wait()
+        replace(tmp_path, {"a": "new"}, ["a"])
+    assert (tmp_path / "a").read_text() == "new"
+
+
 @pytest.mark.slow
 def test_a_killed_run_leaves_no_scratch(tmp_path):
     code = (

@@ -110,7 +110,7 @@ class _Keeper(BaseCallback):
         model = policy_file(graph, task.config.training.control_rate, self._angle_range, facts)
         holds = isinstance(learner, Fdpg) and learner.prior.hold > 1
         score = self._validation.cost(learner.decisions_alone() if holds else Policy(model))
-        if all(score < earlier for _, earlier in progress.curve):
+        if all(score < earlier * (1 + self._validation.scatter) for _, earlier in progress.curve):
             progress.best_policy = model
             self._bar.set_postfix_str(f"best {self._validation.label} {score:.4g}", refresh=False)
         progress.curve.append([progress.steps, score])

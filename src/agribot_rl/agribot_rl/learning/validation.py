@@ -27,6 +27,8 @@ class Validation:
         self._scenarios = fixed_scenarios(
             self.plant.models, task.step_sizes, self.plant.size, seed, Purpose.VALIDATION
         )
+        # The share by which a few unlucky valves move the cost. Within it, the later policy wins.
+        self.scatter = 0.02 if task.preset == "adaptive" else 0.0
         self._bound = 0.0
         if task.preset == "adaptive":
             self._duration *= max(task.episodes_in_a_row)

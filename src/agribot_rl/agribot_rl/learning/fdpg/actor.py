@@ -87,8 +87,13 @@ def decide(
     state: Value,
     weights: Sequence[Any],
     biases: Sequence[Any],
+    cautious: bool = True,
 ) -> Decision:
-    """A state of zeros is a joint at rest, of which only the prior is known."""
+    """A state of zeros is a joint at rest, of which only the prior is known.
+
+    The network practises without the cautions of a policy that searches. It would otherwise learn
+    to push against them.
+    """
     position, velocity, reference, applied = signals
     first, fresh = _first_state(prior), 1 - state[:, :1]
     parts = split(state + fresh * np.concatenate(first), [len(part) for part in first])
@@ -109,13 +114,13 @@ def decide(
     restraint, probe = now.swings * now.swings / SWINGS**2, 0 * now.phase
     pending = estimate.pending
     if risk := estimate.risk:
-        now, wariness, probe = _explore(prior, now, memory, estimate, error)
+        now, wariness, probe = _explore(prior, now, memory, estimate, error, cautious)
         restraint = restraint + wariness + 0.5 * (risk.roughness - ROUGH).relu()
         # Doubt may close the valve, but not open it further or the other way.
         wanted = error + rate * valve.delay
         doubt = wariness.clamp(memory.overdue > 0, 1)
         pending = blend(doubt, _minmod(pending, wanted), pending)
-        margin = _margin(prior, memory, estimate, error) + risk.late
+        margin = (risk.late + _margin(prior, memory, estimate, error)) if cautious else risk.late
         pending = pending + _minmod(margin, wanted - pending)
 
     positive = error > 0
@@ -144,10 +149,10 @@ def decide(
         awake=now.awake,
     )
     duty = now.awake * law(prior, belief, weights, biases).clamp(-1, 1)
-    if risk:
+    if risk and cautious:
+        limit = largest_duty(prior, risk, estimate.speed, wanted, belief.spool, duty)
         # Until the search has ended, there is no dead band that could narrow.
-        limit = largest_duty(prior, risk, estimate.speed, wanted, duty) + (1 - memory.sums[:, -1:])
-        belief = belief._replace(awake=now.awake * (duty.abs() < limit))
+        limit = limit + (1 - memory.sums[:, -1:])
         duty = duty.clamp(-limit, limit)
     now = now._replace(
         started=fresh.clamp(min=1),
@@ -158,7 +163,7 @@ def decide(
     return Decision(
         duty_cycle=duty,
         next_state=join(*now, *memory),
-        estimates=join(valve.delay, memory.valve[:, 2:4], memory.valve[:, :2].exp()),
+        estimates=join(memory.valve[:, [4, 2, 3]], memory.valve[:, :2].exp()),
         belief=join(*belief),
         pending_by_spool=estimate.pending_by_spool,
         spool_kept=estimate.spool_kept,
@@ -209,7 +214,7 @@ def _conduct(
 
 
 def _explore(
-    prior: Prior, now: Conduct, memory: Memory, estimate: Estimate, error: Value
+    prior: Prior, now: Conduct, memory: Memory, estimate: Estimate, error: Value, cautious: bool
 ) -> tuple[Conduct, Value, Value]:
     """For a valve of which little was known: also gives the law's restraint and its probe."""
     trusted, moved = memory.sums[:, -1:], memory.experience > 0
@@ -224,7 +229,9 @@ def _explore(
     stake = blend(trusted, (1.4 * estimate.valve.delay / LONG_DELAY - 0.25).clamp(0.1, 1), 1)
     untried = blend(moved, stake * untried, FIRST_RESTRAINT)
 
-    novice = 2 * stake * (1 - memory.experience / NOVICE).relu() + (memory.misfit / 4 - 1).relu()
+    novice = (memory.misfit / 4 - 1).relu()
+    if cautious:
+        novice = novice + 2 * stake * (1 - memory.experience / NOVICE).relu()
     now = now._replace(phase=phase)
     return now, untried + blend(trusted, novice, SEARCHING), searching * (2 * (phase > 0.5) - 1)
 
@@ -264,7 +271,7 @@ def training_graph(prior: Prior) -> onnx.ModelProto:
     shapes = list(enumerate(SHAPES))
     weights = [graph.input(f"weight{i}", width, rows) for i, (rows, width) in shapes]
     biases = [graph.input(f"bias{i}", width, 1) for i, (_, width) in shapes]
-    return graph.model(decide(prior, signals, state, weights, biases)._asdict())
+    return graph.model(decide(prior, signals, state, weights, biases, cautious=False)._asdict())
 
 
 def policy_graph(prior: Prior, layers: Layers) -> onnx.ModelProto:

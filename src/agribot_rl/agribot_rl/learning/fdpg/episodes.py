@@ -22,8 +22,8 @@ MEMORY = 8.0
 SOFT_ERROR, SOFT_TRAVEL = 1.5, 0.02
 # No step's derivative counts for more than this, in speed times response time squared,
 STEP_LIMIT = 1.0
-# and no episode for more than this many median ones.
-EPISODE_LIMIT = 2.0
+# and no episode for more than this many median ones: as a rule, and among very different valves.
+EPISODE_LIMIT = (2.0, 0.7)
 # Overshoot beyond this many tolerances counts for more, by this factor for each further one.
 FREE_OVERSHOOT, OVERSHOOT_WEIGHT = 1.0, 5.0
 # The cost is sampled about this often, in s, whatever the manager's rate.
@@ -150,7 +150,7 @@ def policy_gradient(
             [by_earlier, by_spools[:, new:], np.zeros((slots, new - 1))]
         )
     size = np.sqrt((by_duty**2).mean(axis=0))
-    cap = EPISODE_LIMIT * np.median(size) + 1e-30
+    cap = EPISODE_LIMIT[prior.searches] * np.median(size) + 1e-30
     weights = torch.from_numpy((by_duty * cap / np.maximum(size, cap)).astype(np.float32))
     # Given the weights as grad_outputs, torch would spend a second on importing SymPy.
     gradients = torch.autograd.grad((output * weights.reshape(-1, 1)).sum(), tensors)

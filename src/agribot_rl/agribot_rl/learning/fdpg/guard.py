@@ -12,7 +12,7 @@ from agribot_rl.learning.fdpg.prior import Prior, Valve
 from agribot_rl.learning.graph import Value, blend
 
 NARROWING = 0.15  # duty by which a dead band may suddenly narrow
-OVERSHOOT = 2.0  # tolerances that this may cause, if the rest of the model is right
+OVERSHOOT = 1.75  # tolerances that this may cause, if the rest of the model is right
 REFUTING = 1.0  # tolerances of its travel that must fail to come, to rule most of it out
 STALE = 1.0  # s after which it is possible again
 LATENESS = 0.35  # s of stall after which late travel is no longer expected
@@ -58,16 +58,23 @@ def refuted(
     missing = (travel.abs() - 1.4 * measured.abs()).relu()
     possible = 1 - watch.ruled_out * math.exp(-prior.period / STALE)
     ruled_out = 1 - possible * (missing / (-REFUTING * prior.fine)).exp()
+    # Nothing is ruled out while the joint runs ahead of the model.
+    ruled_out = ruled_out * (watch.debt * error.sign() > -2 * USUAL_DEBT * prior.fine)
     # A new step starts with nothing ruled out, and its first readings are of older commands.
     away = (watch.away + prior.period).clamp(max=100) * (error.abs() > OVERSHOOT * prior.fine)
     return watch._replace(away=away, ruled_out=ruled_out * (1 - (away > 0) * (away < delay)))
 
 
-def largest_duty(prior: Prior, risk: Risk, speeds: Value, wanted: Value, duty: Value) -> Value:
+def largest_duty(
+    prior: Prior, risk: Risk, speeds: Value, wanted: Value, spool: Value, duty: Value
+) -> Value:
     """The most in `duty`'s direction with which the narrowed valve stops near `wanted` travel."""
     valve, positive = risk.narrow, duty > 0
     edge = blend(positive, valve.dead_band_positive, valve.dead_band_negative)
     span = blend(positive, *prior.saturation) - edge
-    speed = blend(positive, speeds[:, :1], speeds[:, 1:])
+    speed, lag = blend(positive, speeds[:, :1], speeds[:, 1:]), valve.log_lag.exp()
     room = duty.sign() * (wanted - risk.pending - risk.late) + OVERSHOOT * prior.fine
-    return (edge + span * room / (speed * (prior.period + valve.log_lag.exp() / 2))).relu()
+    farthest = (edge + span * room / (speed * (prior.period + lag / 2))).relu()
+    # In one period the spool covers only a part of its way to the duty.
+    way = (farthest - duty.sign() * spool).relu() * (room > 0)
+    return farthest + way / ((prior.period / lag).exp() - 1)

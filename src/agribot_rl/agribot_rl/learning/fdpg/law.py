@@ -45,7 +45,7 @@ class Belief(NamedTuple):
     delay_doubt: Any
     restraint: Any  # response times by which to slow down, after swinging or while still learning
     probe: Any  # 1 and -1 in turn while the valve is being searched for, and otherwise 0
-    awake: Any  # 0 where the law has no say: at rest, or while its duty is limited
+    awake: Any  # 0 at rest, where the law has no say
 
 
 def first_layers(random: np.random.Generator) -> Layers:
