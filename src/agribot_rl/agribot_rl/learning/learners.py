@@ -11,7 +11,7 @@ from agribot_description import InputError
 from agribot_rl import paper
 from agribot_rl.task import Task
 
-FDPG_STEPS, ADAPTIVE_STEPS, FDPG_UPDATES = 500_000, 8_000_000, 60
+FDPG_STEPS, ADAPTIVE_STEPS, FDPG_UPDATES = 500_000, 6_000_000, 60
 FDPG_DECISIONS = 80  # in a usual episode
 HORIZON = 0.7  # s over which rewards count: a few delays of the valve
 

@@ -12,9 +12,12 @@ from agribot_rl.learning.fdpg.prior import Prior, Valve
 from agribot_rl.learning.graph import Value, blend
 
 NARROWING = 0.15  # duty by which a dead band may suddenly narrow
-OVERSHOOT = 1.75  # tolerances that this may cause, if the rest of the model is right
+OVERSHOOT = 2.4  # tolerances that this may cause, if the rest of the model is right
 REFUTING = 1.0  # tolerances of its travel that must fail to come, to rule most of it out
 STALE = 1.0  # s after which it is possible again
+FASTER = 0.1  # share by which travel may be more than is predicted,
+FASTER_BY_MISFIT = 0.15  # and the further share for each unit of misfit
+USUAL_MISFIT = 1.3  # beyond this
 LATENESS = 0.35  # s of stall after which late travel is no longer expected
 DEBT_MEMORY = 0.5  # s over which it fades while the joint moves
 USUAL_DEBT = 0.3  # tolerances of it that are the model's usual error
@@ -24,7 +27,7 @@ ROUGHNESS_MEMORY = 2.0  # s of motion
 class Risk(NamedTuple):
     late: Value  # travel that is overdue, but may yet come
     narrow: Valve  # the valve, if its dead bands have just narrowed
-    pending: Value  # that valve's
+    pending: Value  # that valve's, at worst
     roughness: Value  # the lasting misfit: about 1 on a machine that the model suits
 
 
@@ -48,6 +51,11 @@ def narrowed(valve: Valve, watch: Watch) -> Valve:
         dead_band_positive=(valve.dead_band_positive - narrowing).relu(),
         dead_band_negative=(valve.dead_band_negative - narrowing).relu(),
     )
+
+
+def at_worst(travel: Value, misfit: Value) -> Value:
+    """A model that has just been surprised is trusted less."""
+    return travel * (1 + FASTER + FASTER_BY_MISFIT * (misfit - USUAL_MISFIT).clamp(0, 3))
 
 
 def refuted(

@@ -23,7 +23,7 @@ from agribot_rl.learning.policy_file import policy_file
 from agribot_rl.learning.twin import Twin
 from agribot_rl.task import Task
 
-LEARNING_RATE = 0.02
+LEARNING_RATE = (0.02, 0.007)  # as a rule, and for the long run of the adaptive preset
 PLANTS = (96, 256)  # that are identified and practised on: as a rule, and for the adaptive preset
 
 
@@ -83,12 +83,13 @@ class Fdpg:
             soap.state = {name: saved[name] for name in soap.state}
 
     def _descend(self, lesson: Lesson, share: float) -> None:
+        rate = share * LEARNING_RATE[self._task.preset == "adaptive"]
         size = math.hypot(*(float(np.linalg.norm(gradient)) for gradient in lesson.gradients))
         if 0 < size < math.inf:
             for optimiser, gradient in zip(self._optimisers, lesson.gradients, strict=True):
-                optimiser.step(torch.from_numpy(gradient) / size, share * LEARNING_RATE)
+                optimiser.step(torch.from_numpy(gradient) / size, rate)
         self.num_timesteps += lesson.steps
-        self.logger.record("train/learning_rate", share * LEARNING_RATE)
+        self.logger.record("train/learning_rate", rate)
         self.logger.record_mean("rollout/mean_error", lesson.mean_error)
 
     @contextlib.contextmanager

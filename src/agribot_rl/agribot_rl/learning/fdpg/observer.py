@@ -127,9 +127,8 @@ def observe(
 
     narrow = guard.narrowed(valve, watch)
     flow = _flow(prior, narrow, deviation, speed, samples)[0]
-    risk = guard.Risk(
-        guard.late_travel(prior, watch), narrow, (times * flow).total(), watch.roughness
-    )
+    most = guard.at_worst((times * flow).total(), after.misfit)
+    risk = guard.Risk(guard.late_travel(prior, watch), narrow, most, watch.roughness)
     watch = guard.refuted(prior, watch, valve.delay, (arrived * flow).total(), measured, error)
     return after._replace(watch=join(*watch)), estimate._replace(risk=risk)
 
