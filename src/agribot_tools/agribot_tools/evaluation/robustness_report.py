@@ -101,7 +101,7 @@ def _figures(maps: Sequence[RobustnessMap], scale: Scale) -> Iterator[tuple[str,
             _draw(panel, chart, name, colours, scale)
     caption = (
         f"Mean excess error in {scale.unit}·s. The frame holds the ranges of the config's "
-        "randomisation. A × marks a plant on which more than one run in ten has not settled."
+        "randomisation. A † marks a plant on which more than one run in ten has not settled."
     )
     yield "robustness", caption, figure
 
@@ -114,7 +114,7 @@ def _draw(panel: Any, chart: RobustnessMap, name: str, colours: LogNorm, scale: 
     panel.pcolormesh(*places, shown, norm=colours, cmap="YlOrRd")
     for row, column in np.ndindex(excess.shape):
         value = excess[row, column]
-        mark = " ×" if means["unsettled"][row, column] > UNFIT else ""
+        mark = "†" if means["unsettled"][row, column] > UNFIT else ""
         colour = "white" if colours(shown[row, column]) > 0.6 else "black"
         text = f"{value:.{2 if value < 1 else 1}f}{mark}"
         panel.text(column, row, text, ha="center", va="center", size=8, color=colour)
