@@ -1,9 +1,11 @@
 """Measures the adaptive policy on unseen valves of the wide family.
 
 ./agribot run python -m tools.studies.adaptive [POLICY] [--valves 200] [--hold 3600]
+./agribot run python -m tools.studies.adaptive [POLICY] --starts 10000
 ./agribot run python -m tools.studies.adaptive [POLICY] --rivals FOLDER
 ./agribot run python -m tools.studies.adaptive [POLICY] --configs FILE...
 
+--starts steers that many valves for their first 20 s, to find the rare large overshoots.
 --rivals writes 20 valves' configs as FOLDER/N.yaml, and compares with each FOLDER/N/policy.onnx
 that has been trained for one. Version 0.1.0 needs today's built-in FMU as --fmu for that, since its
 own has one dead band. --configs steers those configs' plants, such as fits to real logs.
@@ -206,6 +208,15 @@ def sudden_changes(policy: Path, count: int = 96) -> None:
     describe("Fast joints 0.5 s late, dead band 0.45 to 0.3", bench.go_to(targets, 5.0))
 
 
+def first_overshoots(policy: Path, count: int, batch: int = 250) -> None:
+    largest = []
+    for seed in range(100, 100 + math.ceil(count / batch)):
+        steps = Bench(policy, batch, seed).steer(PRACTICE + 6)
+        largest += [step.overshoot for step in steps if step.time < PRACTICE]
+    over = np.sort([overshoot for overshoot in largest if overshoot > 5]).round(1)
+    print(f"Of {len(largest)} first steps, these overshoot by over 5 deg: {over}")
+
+
 def against_rivals(policy: Path, folder: Path) -> None:
     """Both get the same steps, on the very valve that the rival was trained around."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -272,10 +283,13 @@ def main() -> None:
     parser.add_argument("policy", nargs="?", type=Path, default=SHIPPED_ADAPTIVE)
     parser.add_argument("--valves", type=int, default=200)
     parser.add_argument("--hold", type=float, default=3600, help="s, on 16 of the valves")
+    parser.add_argument("--starts", type=int)
     parser.add_argument("--rivals", type=Path)
     parser.add_argument("--configs", type=Path, nargs="+")
     options = parser.parse_args()
-    if options.rivals:
+    if options.starts:
+        first_overshoots(options.policy, options.starts)
+    elif options.rivals:
         against_rivals(options.policy, options.rivals)
     elif options.configs:
         for path in options.configs:

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 
 from agribot_controllers.policy import SIGNALS
-from agribot_rl.learning.fdpg.guard import largest_duty
+from agribot_rl.learning.fdpg.guard import Risk, largest_duty
 from agribot_rl.learning.fdpg.law import SHAPES, Belief, Layers, law
 from agribot_rl.learning.fdpg.memory import Memory, first_memory
 from agribot_rl.learning.fdpg.observer import Estimate, observe
@@ -114,7 +114,7 @@ def decide(
     restraint, probe = now.swings * now.swings / SWINGS**2, 0 * now.phase
     pending = estimate.pending
     if risk := estimate.risk:
-        now, wariness, probe = _explore(prior, now, memory, estimate, error, cautious)
+        now, wariness, probe = _explore(prior, now, memory, estimate, risk, error, cautious)
         restraint = restraint + wariness + 0.5 * (risk.roughness - ROUGH).relu()
         # Doubt may close the valve, but not open it further or the other way.
         wanted = error + rate * valve.delay
@@ -214,7 +214,13 @@ def _conduct(
 
 
 def _explore(
-    prior: Prior, now: Conduct, memory: Memory, estimate: Estimate, error: Value, cautious: bool
+    prior: Prior,
+    now: Conduct,
+    memory: Memory,
+    estimate: Estimate,
+    risk: Risk,
+    error: Value,
+    cautious: bool,
 ) -> tuple[Conduct, Value, Value]:
     """For a valve of which little was known: also gives the law's restraint and its probe."""
     trusted, moved = memory.sums[:, -1:], memory.experience > 0
@@ -226,7 +232,7 @@ def _explore(
     wanted = _wanted_speed(prior, estimate, error).clamp(max=1.25 * estimate.speed[:, :1])
     untried = ((wanted / _tried_speed(memory, error)).sqrt() - 1.1).clamp(0, 2.5)
     # With a short delay, a wrong speed is seen before it can do harm.
-    stake = blend(trusted, (1.4 * estimate.valve.delay / LONG_DELAY - 0.25).clamp(0.1, 1), 1)
+    stake = blend(trusted, (1.4 * risk.delay / LONG_DELAY - 0.25).clamp(0.1, 1), 1)
     untried = blend(moved, stake * untried, FIRST_RESTRAINT)
 
     novice = (memory.misfit / 4 - 1).relu()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from agribot_rl.learning.fdpg.memory import Memory, Watch
 from agribot_rl.learning.fdpg.prior import Prior, Valve
+from agribot_rl.learning.fdpg.timing import faint_travel
 from agribot_rl.learning.graph import Value, blend
 
 NARROWING = 0.15  # duty by which a dead band may suddenly narrow
@@ -21,6 +22,9 @@ USUAL_MISFIT = 1.3  # beyond this
 LATENESS = 0.35  # s of stall after which late travel is no longer expected
 DEBT_MEMORY = 0.5  # s over which it fades while the joint moves
 USUAL_DEBT = 0.3  # tolerances of it that are the model's usual error
+REASSURANCE = (0.04, 0.6)  # s a second by which the feared delay falls, and more in brisk motion
+BRISK = 2.0  # times the faintest travel whose timing tells
+GOOD_MISFIT = 3.0  # under which brisk motion bears the model out
 ROUGHNESS_MEMORY = 2.0  # s of motion
 
 
@@ -29,6 +33,7 @@ class Risk(NamedTuple):
     narrow: Valve  # the valve, if its dead bands have just narrowed
     pending: Value  # that valve's, at worst
     roughness: Value  # the lasting misfit: about 1 on a machine that the model suits
+    delay: Value  # s, the longer of the estimate and the feared delay
 
 
 def watched(prior: Prior, watch: Watch, memory: Memory, moving: Value) -> Watch:
@@ -39,6 +44,14 @@ def watched(prior: Prior, watch: Watch, memory: Memory, moving: Value) -> Watch:
         debt=debt * memory.sums[:, -1:] * (memory.overdue < LATENESS),
         roughness=blend(share, memory.misfit, watch.roughness),
     )
+
+
+def reassured(prior: Prior, watch: Watch, memory: Memory, valve: Valve) -> Watch:
+    """In slow motion a wrong dead band can pass for a short delay, so that is believed late."""
+    brisk = memory.measured.abs() > BRISK * faint_travel(prior, valve)
+    rate = REASSURANCE[0] + REASSURANCE[1] * brisk * (memory.misfit < GOOD_MISFIT)
+    fall = prior.period * rate * memory.sums[:, -1:]  # once the search has ended
+    return watch._replace(feared_delay=(watch.feared_delay - fall).relu())
 
 
 def late_travel(prior: Prior, watch: Watch) -> Value:

@@ -22,9 +22,8 @@ MEMORY = 15.0  # s of motion over which what was learnt fades
 RELEARNING = 2.0  # 1/s, the rate of that fading while the model is plainly wrong
 TRIAL = 1.2  # how boldly the trial addition grows
 FASTEST_TRIAL = (1.0, 0.5)  # duty a second: as a rule, and for a policy that knew little
-FIRST_TRIAL = 4.0  # tolerances that count as further error while a policy searches for its valve
+FIRST_TRIAL = 2.5  # tolerances that count as further error while a policy searches for its valve
 LEAST_SPAN = 0.3  # of duty from the dead band to saturation, that it then counts on
-UNSURE_DELAY = 0.5  # share of the longest delay that it allows for at least, while it searches
 UNEQUAL = 0.1  # how far the two dead bands may be apart with no evidence of it
 LARGEST_CHANGE = np.array(Valve(9, 9, 9, 9, 0.04, 9, 9, 9))  # by one reading; 9 is no limit
 # A speed that is taken as too low makes the joint overshoot, so that estimate falls only slowly.
@@ -140,6 +139,7 @@ def try_wider_dead_band(
     error: Value,
     moving: Value,
     late: Value | float,
+    feared_delay: Value | float,
 ) -> tuple[Memory, Value]:
     """Also gives 1 if standing still has told nothing, as the joint seems to be blocked."""
     trial, never_moved = before.trial, before.experience < 1
@@ -152,9 +152,8 @@ def try_wider_dead_band(
     room = blend(positive, *prior.highest[2:4]) - dead_band
     # By the time that motion is seen, the addition has grown for a further response time.
     response = valve.delay + 2.3 * deviation.delay + valve.log_lag.exp() + prior.period
-    if prior.searches:  # until the search has ended, a short delay is not to be relied on
-        longest = Valve(*prior.highest).delay
-        response = response.clamp(min=(1 - before.sums[:, -1:]) * (UNSURE_DELAY * longest))
+    if prior.searches:
+        response = response.clamp(min=feared_delay + 2 * prior.period)
     speed = (valve.log_speed_positive + 2 * deviation.log_speed_positive).exp()
     span = blend(positive, *prior.saturation) - dead_band
     if prior.searches:
@@ -167,6 +166,9 @@ def try_wider_dead_band(
     answered = moving * (after.measured * trial > 0)
     kept = answered * (1 - late) * (room > 1e-3) * (trial.abs() - 0.5 * rate * response).relu()
     other = (kept - UNEQUAL).relu()
+    if prior.searches:  # a dead band that is the wider one already need not grow as much
+        gap = before.valve[:, 2:3] - before.valve[:, 3:4]
+        other = (other - blend(positive, -gap, gap).relu()).relu()
     widening = join(blend(positive, kept, other), blend(positive, other, kept))
     to_dead_bands = np.eye(2, SIZE, 2)
     doubt = (widening * widening / 9).clamp(max=0.05**2)

@@ -11,6 +11,7 @@ from agribot_rl.learning.graph import Value
 
 SIZE = len(Valve._fields)
 DIAGONAL = list(range(0, SIZE * SIZE, SIZE + 1))  # of the covariance
+FIRST_FEAR = 0.75  # share of the longest delay that is allowed for at first
 
 
 class Memory(NamedTuple):
@@ -43,6 +44,7 @@ class Watch(NamedTuple):
     """What a policy that searches for its valve also keeps, to notice a change."""
 
     misses: Value  # the timing check's
+    feared_delay: Value  # s, a delay that it allows for, whatever the filter believes
     ruled_out: Value  # the share of a sudden narrowing of the dead band that readings exclude
     away: Value  # s since the joint was last near its target
     roughness: Value  # the misfit over the last seconds of motion
@@ -54,6 +56,7 @@ class Watch(NamedTuple):
 def first_watch(prior: Prior) -> list[np.ndarray]:
     values = dict.fromkeys(Watch._fields, np.zeros(1))
     values |= {"misses": np.zeros(len(possible_delays(prior))), "proven": prior.start}
+    values["feared_delay"] = np.array([FIRST_FEAR * Valve(*prior.highest).delay])
     return list(values.values())
 
 

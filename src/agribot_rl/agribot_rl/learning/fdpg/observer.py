@@ -85,15 +85,17 @@ def observe(
     steering = error.sign().abs()
     after, moving = correct(prior, before, measured, driven, jacobian, 1 - steering)
     late: Value | float = 0.0
+    feared_delay: Value | float = 0.0
     if prior.searches:
-        watch = guard.watched(prior, watch, after, moving)
+        watch = guard.reassured(prior, guard.watched(prior, watch, after, moving), after, valve)
+        feared_delay = watch.feared_delay
         # Where the valve should be well open, a stall is first put down to a longer delay.
         owing = (driven.abs() > faint_travel(prior, valve)) + (watch.debt.abs() > prior.fine)
         # A reading that jumps is a sensor that has come back, and no answer to a trial.
         jumped = measured.abs() > prior.fine + 2 * driven.abs()
         late = (suspect + watching * owing + jumped).clamp(max=1)
     after, in_vain = try_wider_dead_band(
-        prior, before, after, valve, deviation, error, moving, late
+        prior, before, after, valve, deviation, error, moving, late, feared_delay
     )
     if prior.searches:
         motion = Motion(measured, after.noise, moving, steering, 1 - in_vain)
@@ -128,7 +130,8 @@ def observe(
     narrow = guard.narrowed(valve, watch)
     flow = _flow(prior, narrow, deviation, speed, samples)[0]
     most = guard.at_worst((times * flow).total(), after.misfit)
-    risk = guard.Risk(guard.late_travel(prior, watch), narrow, most, watch.roughness)
+    longest = valve.delay.clamp(min=watch.feared_delay)
+    risk = guard.Risk(guard.late_travel(prior, watch), narrow, most, watch.roughness, longest)
     watch = guard.refuted(prior, watch, valve.delay, (arrived * flow).total(), measured, error)
     return after._replace(watch=join(*watch)), estimate._replace(risk=risk)
 
@@ -179,6 +182,8 @@ def _guided_by_search(prior: Prior, memory: Memory, past: Value, motion: Motion)
 def _retimed(memory: Memory, watch: Watch, timing: Timing, taken: Value) -> tuple[Memory, Watch]:
     """With the new delay where that is taken, and then wary as a novice is."""
     is_delay = np.eye(SIZE)[Valve._fields.index("delay")]
+    former = memory.valve @ is_delay[:, None]
+    watch = watch._replace(feared_delay=watch.feared_delay.clamp(min=taken * former))
     memory = memory._replace(
         valve=blend(taken * is_delay, timing.delay, memory.valve),
         covariance=memory.covariance + taken * timing.variance * np.diag(is_delay).ravel(),
