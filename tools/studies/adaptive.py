@@ -23,7 +23,7 @@ import numpy as np
 import yaml
 
 from agribot_bringup.shipped import SHIPPED_ADAPTIVE
-from agribot_controllers.policy import SIGNALS, open_session
+from agribot_controllers.policy import Policy
 from agribot_description import Config, load_config
 from agribot_description.scale import scale_of
 from agribot_description.tolerance import tolerance
@@ -49,15 +49,19 @@ SHIFTS: dict[str, Callable[[Valve], Valve]] = {
 
 
 class Carried:
-    """Runs the policy's graph, keeps its state from one rollout to the next, and can freeze its
-    sensor."""
+    """Keeps a policy's state from one rollout to the next, and can freeze its sensor."""
 
     control_rate = 20.0
 
     def __init__(self, path: Path, size: int) -> None:
-        self._session = open_session(path.read_bytes())
-        self.state = np.zeros((size, self._session.get_inputs()[-1].shape[1]), np.float32)
+        self._policy = Policy.from_file(path)
+        self._policy.reset(size)
         self.frozen_at: Array | None = None
+
+    @property
+    def estimates(self) -> Array:
+        """[joint, estimate]"""
+        return np.column_stack(list(self._policy.estimates().values()))
 
     def reset(self, size: int) -> None:
         pass
@@ -67,11 +71,7 @@ class Carried:
     ) -> Array:
         if self.frozen_at is not None:
             position, velocity = self.frozen_at, np.zeros_like(velocity)
-        signals = np.array([position, velocity, reference, applied_duty_cycle], np.float32)
-        feed = dict(zip(SIGNALS, signals[..., None], strict=True))
-        duty, self.state, *more = self._session.run(None, feed | {"state": self.state})
-        self.estimates = more[0] if more else np.zeros((len(duty), 0))
-        return np.asarray(duty[:, 0], float)
+        return self._policy.step(position, velocity, reference, applied_duty_cycle)
 
 
 class Step(NamedTuple):
@@ -196,10 +196,9 @@ def sudden_changes(policy: Path, count: int = 96) -> None:
         print(f"{label}: overshoot up to {overshoot.max():.1f} deg ({over} of {count} over 5)")
 
     bench, targets = fast_joints(policy, count, {"delay": 0.05})
-    state, start, quick = bench.policy.state, bench.angle, bench.valves
-    bench.valves = [valve | {"delay": 0.25} for valve in quick]
+    bench.valves = [valve | {"delay": 0.25} for valve in bench.valves]
     describe("Fast joints, delay 0.05 to 0.25 s before a step", bench.go_to(targets, 5.0))
-    bench.policy.state, bench.angle, bench.valves = state, start, quick
+    bench, targets = fast_joints(policy, count, {"delay": 0.05})
     steps = [Scenario("", *pair) for pair in zip(bench.episodes(), targets, strict=True)]
     late = Delayed(bench.policy, np.random.default_rng(1).uniform(0, 0.5, count))
     describe("  or during it", rollout(late, bench.plant, steps, 5.0))
@@ -210,7 +209,7 @@ def sudden_changes(policy: Path, count: int = 96) -> None:
 
 def first_overshoots(policy: Path, count: int, batch: int = 250) -> None:
     largest = []
-    for seed in range(100, 100 + math.ceil(count / batch)):
+    for seed in range(1000, 1000 + math.ceil(count / batch)):
         steps = Bench(policy, batch, seed).steer(PRACTICE + 6)
         largest += [step.overshoot for step in steps if step.time < PRACTICE]
     over = np.sort([overshoot for overshoot in largest if overshoot > 5]).round(1)

@@ -120,7 +120,7 @@ def decide(
         wanted = error + rate * valve.delay
         doubt = wariness.clamp(memory.overdue > 0, 1)
         pending = blend(doubt, _minmod(pending, wanted), pending)
-        margin = (risk.late + _margin(prior, memory, estimate, error)) if cautious else risk.late
+        margin = risk.late + (_margin(prior, memory, estimate, risk, error) if cautious else 0)
         pending = pending + _minmod(margin, wanted - pending)
 
     positive = error > 0
@@ -242,7 +242,7 @@ def _explore(
     return now, untried + blend(trusted, novice, SEARCHING), searching * (2 * (phase > 0.5) - 1)
 
 
-def _margin(prior: Prior, memory: Memory, estimate: Estimate, error: Value) -> Value:
+def _margin(prior: Prior, memory: Memory, estimate: Estimate, risk: Risk, error: Value) -> Value:
     """Travel by which to aim short, since what is on its way may be more than is predicted.
 
     With a long delay, a whole step is commanded before any of it is seen.
@@ -252,6 +252,7 @@ def _margin(prior: Prior, memory: Memory, estimate: Estimate, error: Value) -> V
     untried = (1 - _tried_speed(memory, error) / (wanted + 1e-9)).relu()
     doubt = deviation.log_speed_positive + deviation.log_speed_negative + UNTRIED_DOUBT * untried
     excess = doubt.clamp(max=1) * estimate.pending
+    excess = excess + (risk.delay - estimate.valve.delay) * memory.measured / prior.period
     return excess - excess.clamp(-RISK * prior.fine, RISK * prior.fine)
 
 

@@ -23,7 +23,7 @@ LATENESS = 0.35  # s of stall after which late travel is no longer expected
 DEBT_MEMORY = 0.5  # s over which it fades while the joint moves
 USUAL_DEBT = 0.3  # tolerances of it that are the model's usual error
 REASSURANCE = (0.04, 0.6)  # s a second by which the feared delay falls, and more in brisk motion
-BRISK = 2.0  # times the faintest travel whose timing tells
+BRISK = 0.7  # change from one period to the next, over the faintest travel whose timing tells
 GOOD_MISFIT = 3.0  # under which brisk motion bears the model out
 ROUGHNESS_MEMORY = 2.0  # s of motion
 
@@ -47,8 +47,8 @@ def watched(prior: Prior, watch: Watch, memory: Memory, moving: Value) -> Watch:
 
 
 def reassured(prior: Prior, watch: Watch, memory: Memory, valve: Valve) -> Watch:
-    """In slow motion a wrong dead band can pass for a short delay, so that is believed late."""
-    brisk = memory.measured.abs() > BRISK * faint_travel(prior, valve)
+    """In slow or smooth motion, a wrong dead band or speed can pass for a short delay."""
+    brisk = memory.ringing > BRISK * faint_travel(prior, valve)
     rate = REASSURANCE[0] + REASSURANCE[1] * brisk * (memory.misfit < GOOD_MISFIT)
     fall = prior.period * rate * memory.sums[:, -1:]  # once the search has ended
     return watch._replace(feared_delay=(watch.feared_delay - fall).relu())
