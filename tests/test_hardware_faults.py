@@ -94,13 +94,16 @@ def test_a_fault_in_motion_closes_every_valve_and_latches(run, transport, fault,
 
 @pytest.mark.parametrize("transport", ON)
 @pytest.mark.parametrize(
-    ("fault", "code"),
+    ("fault", "code", "cycles"),
     [
-        ("valve_stuck", "sensor_frozen"),
-        ("hoses_swapped", "reversed_motion"),
+        # After a smaller command, the driver gives the clear one a second trial.
+        ("valve_stuck", "sensor_frozen", 2 * MOTION),
+        ("hoses_swapped", "reversed_motion", MOTION),
     ],
 )
-def test_a_wheel_that_does_not_follow_a_clear_command_is_stopped(run, transport, fault, code):
+def test_a_wheel_that_does_not_follow_a_clear_command_is_stopped(
+    run, transport, fault, code, cycles
+):
     joint = ON[transport][1]
     run.rest()
     injected = run.valve.set_faults(f"{fault} {joint}")
@@ -110,7 +113,7 @@ def test_a_wheel_that_does_not_follow_a_clear_command_is_stopped(run, transport,
         commands = run.valve.events("command", injected, joint=joint)
         return [event for event in commands if abs(event["duty"]) >= Faults.clear_duty]
 
-    assert_closes(run, run.valve.wait(clear_commands)[0]["time"], MOTION)
+    assert_closes(run, run.valve.wait(clear_commands)[0]["time"], cycles)
     assert_latches(run, joint, code)
 
 

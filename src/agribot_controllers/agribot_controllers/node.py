@@ -1,5 +1,6 @@
 """The lifecycle node that runs a PID, a policy or a user's class through DutyForwarder."""
 
+import contextlib
 import math
 import signal
 import sys
@@ -23,6 +24,8 @@ from agribot_controllers.controller import ControllerError
 from agribot_controllers.node_parameters import NodeParameters
 from agribot_controllers.runner import Runner, described_limits
 
+_REPLAY = 0.5  # s within which the whole history of steering/armed reaches a new subscriber
+
 
 def _sending_time(
     info: Mapping[str, int], transit: TransitEstimator, longest: float = math.inf
@@ -43,6 +46,9 @@ class SteeringNode(LifecycleNode):
         self._active = False
         self._armed = True  # hardware that does not say counts as armed
         self._armed_since = 0  # ns, on the monotonic clock
+        self._started = time.time_ns()
+        self._replay_ends = math.inf  # s, on the monotonic clock
+        self._early_references: dict[str, float] = {}  # that came before or during that replay
         self._transit = TransitEstimator()  # of the references
         self._outdated = False  # a parameter waits for the next configuration
         self._description = ""
@@ -94,7 +100,7 @@ class SteeringNode(LifecycleNode):
             return TransitionCallbackReturn.FAILURE
         self._runner.steering.restart()
         self._health.activate()
-        self._measured = {}
+        self._measured, self._early_references = {}, {}
         self._active, self._failure = True, ""
         return TransitionCallbackReturn.SUCCESS
 
@@ -147,6 +153,16 @@ class SteeringNode(LifecycleNode):
         self._armed = message.data
         if self._runner:
             self._runner.set_armed(message.data)
+        self._outlast_replay(info["source_timestamp"])
+
+    def _outlast_replay(self, sent: int) -> None:
+        """A stop from before this node started must not undo a reference that it has taken."""
+        self._replay_ends = min(self._replay_ends, time.monotonic() + _REPLAY)
+        if not (0 < sent < self._started and time.monotonic() < self._replay_ends):
+            self._replay_ends, self._early_references = -math.inf, {}
+        if self._active and self._runner and (early := self._early_references):
+            with contextlib.suppress(ValueError):  # a limit has changed since
+                self._runner.set_reference(list(early), list(early.values()))
 
     def _on_description(self, message: String) -> None:
         self._description = message.data
@@ -165,6 +181,8 @@ class SteeringNode(LifecycleNode):
                     "it was sent before the steering was armed, or its sender's clock is behind"
                 )
             self._runner.set_reference(message.name, message.position)
+            if time.monotonic() < self._replay_ends:
+                self._early_references.update(zip(message.name, message.position, strict=False))
         except ValueError as error:
             reason = f"Ignored a message on steering/reference: {error}."
             if self._health.count_rejection(reason):
