@@ -6,6 +6,7 @@ import time
 import pytest
 
 rclpy = pytest.importorskip("rclpy", reason="ROS 2 is not sourced")
+pytestmark = pytest.mark.realtime
 BEFORE_THE_START, NOW = -5, 0  # s
 STOP, ARMING = False, True
 
